@@ -1,0 +1,40 @@
+cmake_minimum_required(VERSION 3.20)
+project(stdpnet LANGUAGES CXX)
+
+option(STDPNET_WERROR "Treat compiler warnings as errors" OFF)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+
+find_package(Python REQUIRED COMPONENTS Interpreter Development.Module)
+find_package(pybind11 CONFIG REQUIRED)
+find_package(Threads REQUIRED)
+
+# Fused multiply-adds would round differently from one instruction set to the next.
+add_compile_options(-ffp-contract=off -Wall -Wextra -Wshadow $<$<BOOL:${STDPNET_WERROR}>:-Werror>)
+include_directories(cpp)
+
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS cpp/*.cpp)
+list(FILTER sources EXCLUDE REGEX "engine/kernels\\.cpp$")
+pybind11_add_module(_core NO_EXTRAS ${sources})
+target_link_libraries(_core PRIVATE Threads::Threads)
+
+# One kernel source, compiled once for each instruction set and chosen at run time.
+function(add_kernels name)
+  add_library(kernels_${name} OBJECT cpp/engine/kernels.cpp)
+  target_compile_definitions(kernels_${name} PRIVATE STDPNET_KERNELS=${name}_kernels)
+  target_compile_options(kernels_${name} PRIVATE ${ARGN})
+  target_link_libraries(_core PRIVATE kernels_${name})
+endfunction()
+
+add_kernels(baseline)
+include(CheckCXXSymbolExists)
+check_cxx_symbol_exists(__x86_64__ "" STDPNET_X86)
+if(STDPNET_X86)
+  add_kernels(avx2 -mavx2)
+  add_kernels(avx512 -mavx512f -mavx512dq -mavx512bw -mavx512vl)
+endif()
+
+install(TARGETS _core DESTINATION stdpnet)

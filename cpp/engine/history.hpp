@@ -1,0 +1,85 @@
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <cstring>
+
+#include "engine/kernels.hpp"
+#include "support/buffer.hpp"
+#include "support/rows.hpp"
+
+namespace stdpnet {
+
+// Every row is brought up to date at each multiple of this many steps, which bounds the history.
+// Steps counted from the start of an epoch are ticks, and a spike's stamp is its tick plus one.
+constexpr int kEpoch = 250;
+
+// The trace M as it stood at a tick: just after the unit's last spike, or at the epoch's start.
+struct Trace {
+  float value;
+  int tick;
+};
+
+// The spikes that a block's units have fired in this epoch, as one byte each, newest first. They
+// follow the unit's trace in a 16-byte record, so one load fetches all that most synapses need,
+// and spill into further planes of records. The trace's sign bit says "fires in this step".
+class SpikeHistory {
+ public:
+  using Stamps = std::array<std::uint8_t, 256>;
+
+  explicit SpikeHistory(Unit units) : units_(units), records_(std::size_t{units} * kPlanes) {}
+
+  const HistoryRecord* records() const { return records_.data(); }
+
+  Trace trace(Unit unit) const {
+    const HistoryRecord& record = records_[unit];
+    return {std::bit_cast<float>(record.word[0] & ~kFiring),
+            static_cast<int>(record.word[1] & 255)};
+  }
+
+  bool firing(Unit unit) const { return records_[unit].word[0] & kFiring; }
+
+  void mark_firing(Unit unit) { records_[unit].word[0] |= kFiring; }
+
+  void push(Unit unit, int tick, float trace) {
+    records_[unit].word[0] = std::bit_cast<std::uint32_t>(trace);
+    std::uint32_t carry = tick + 1;
+    for (std::size_t index = 1; carry; ++index) {
+      std::uint32_t& stamps = records_[index / 4 * units_ + unit].word[index % 4];
+      const std::uint32_t oldest = stamps >> 24;
+      stamps = stamps << 8 | carry;
+      carry = oldest;
+    }
+  }
+
+  // Writes the stamps of the spikes at `tick` or later, newest first, and returns their number.
+  int since(Unit unit, int tick, Stamps& stamps) const {
+    for (int count = 0;; ++count) {
+      const std::size_t index = 1 + count / 4;
+      const std::uint32_t word = records_[index / 4 * units_ + unit].word[index % 4];
+      stamps[count] = static_cast<std::uint8_t>(word >> 8 * (count % 4));
+      if (stamps[count] <= tick) return count;
+    }
+  }
+
+  // Forgets the unit's spikes.
+  void restart(Unit unit, float trace) {
+    for (HistoryRecord* record = &records_[unit];; record += units_) {
+      const bool spilled = record->word[3] >> 24;
+      *record = {};
+      if (!spilled) break;
+    }
+    records_[unit].word[0] = std::bit_cast<std::uint32_t>(trace);
+  }
+
+ private:
+  static constexpr std::uint32_t kFiring = 1u << 31;
+  static constexpr int kPlanes = 16;  // Room for a spike at every tick, and a closing zero.
+  static_assert(4 + kEpoch < kPlanes * sizeof(HistoryRecord));
+
+  Unit units_;
+  Buffer<HistoryRecord> records_;
+};
+
+}  // namespace stdpnet

@@ -1,0 +1,89 @@
+#pragma once
+
+#include <array>
+#include <span>
+#include <vector>
+
+#include "engine/rule.hpp"
+#include "engine/state.hpp"
+
+namespace stdpnet {
+
+// The plastic synapses onto one block of units, in rows by source: 8 bytes each, with no reverse
+// index. A row stands still until its source fires or the epoch ends, and then catches up on its
+// targets' spikes. Reads catch up a copy, so they cannot change how the run rounds.
+class PlasticSynapses {
+ public:
+  PlasticSynapses(const Parameters& parameters, const Kernels& kernels, Unit first, Unit count);
+
+  // Appends the rows of the next sources, keeping the synapses onto this block.
+  void add(const PlasticRows& rows);
+  std::size_t sources() const { return rows_.size(); }
+
+  void set_conditions(const Conditions& conditions);
+  void log_prunings() { logging_ = true; }
+
+  // One step, given all of its spikes and those of this block's own units.
+  void transmit(std::span<const Unit> spikes, std::span<const Unit> own, int tick,
+                std::uint32_t* input);
+
+  // Brings every row up to `tick`, drops pruned synapses, and starts an epoch there.
+  void settle(int tick);
+
+  // Appends the living synapses of one source as they stand at `tick`, or as stored if it is 0.
+  void read(Unit source, int tick, PlasticRows& out);
+  Synapse read_one(Unit source, Unit target, int tick);
+  void count_levels(int tick, std::array<std::int64_t, 3>& counts);
+
+  // Moves out the log of pruned synapses.
+  void take_prunings(std::vector<Pruning>& out);
+  // Lists the synapses that are pruned by `tick` in rows that have not yet caught up.
+  void pending_prunings(int tick, std::vector<Pruning>& out);
+
+  void save(NetworkState& state) const;
+  void restore(const NetworkState& state);
+
+ private:
+  struct Row {
+    std::uint32_t start;
+    std::uint32_t count;
+    Trace trace;  // Of the source. The row's values stand at its tick.
+  };
+
+  // A row, or a copy of part of one.
+  struct Slice {
+    std::uint32_t* keys;
+    float* values;
+    std::uint32_t count;
+  };
+
+  Slice slice(const Row& row) { return {&keys_[row.start], &values_[row.start], row.count}; }
+  void update(Unit source, Slice synapses, int tick, std::uint32_t* input,
+              std::vector<Pruning>* log);
+  Slice updated_copy(Unit source, Slice synapses, int tick, std::vector<Pruning>* log = nullptr);
+  std::vector<Pruning>* log() { return logging_ ? &prunings_ : nullptr; }
+  void drop_pruned();
+
+  const Kernels& kernels_;
+  Unit first_;
+  Unit count_;
+  SpikeHistory history_;
+  Rule rule_;
+  bool plasticity_ = true;
+  bool logging_ = false;
+  Step epoch_start_ = 0;
+
+  std::vector<Row> rows_;
+  std::vector<Unit> occupied_;  // The sources whose rows are not empty.
+  Buffer<std::uint32_t> keys_;
+  Buffer<float> values_;
+  bool any_pruned_ = false;
+  std::vector<Pruning> prunings_;
+
+  Buffer<Unit> busy_sources_;
+  Buffer<std::uint32_t> unsettled_;
+  Buffer<std::uint32_t> copied_keys_;
+  Buffer<float> copied_values_;
+};
+
+}  // namespace stdpnet

@@ -1,0 +1,157 @@
+#pragma once
+
+// The few vector operations that compilers' vector types lack, for the instruction set that the
+// including file is compiled for. Everything has internal linkage and avoids library functions:
+// otherwise the linker could hand an AVX-512 copy of a function to the baseline code.
+
+#ifdef __SSE2__
+#include <immintrin.h>
+#endif
+
+#include <cstdint>
+
+namespace stdpnet::simd {
+namespace {
+
+#if defined(__AVX512F__)
+constexpr unsigned kLanes = 16;
+#elif defined(__AVX2__)
+constexpr unsigned kLanes = 8;
+#else
+constexpr unsigned kLanes = 4;
+#endif
+
+using Floats = float __attribute__((vector_size(4 * kLanes)));
+using Ints = std::int32_t __attribute__((vector_size(4 * kLanes)));
+using Words = std::uint32_t __attribute__((vector_size(4 * kLanes)));
+
+template <class Vector>
+inline Vector load(const void* from) {
+  Vector vector;
+  __builtin_memcpy(&vector, from, sizeof vector);
+  return vector;
+}
+
+template <class Vector>
+inline void store(void* to, Vector vector) {
+  __builtin_memcpy(to, &vector, sizeof vector);
+}
+
+inline Floats splat(float value) { return value - Floats{}; }
+
+inline Floats to_floats(Ints values) { return __builtin_convertvector(values, Floats); }
+
+inline Ints lane_numbers() {
+  static constexpr std::int32_t kNumbers[] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
+  return load<Ints>(kNumbers);
+}
+
+#if defined(__AVX512F__)
+
+using Mask = __mmask16;
+
+// The zero-masked forms spare GCC 12's false alarms about the plain ones' undefined operand.
+constexpr Mask kAll = 0xffff;
+
+inline Mask less(Floats a, Floats b) { return _mm512_cmp_ps_mask(a, b, _CMP_LT_OQ); }
+inline Mask less(Ints a, Ints b) { return _mm512_cmplt_epi32_mask((__m512i)a, (__m512i)b); }
+inline unsigned bits(Mask mask) { return mask; }
+inline Floats select(Mask mask, Floats a, Floats b) { return _mm512_mask_blend_ps(mask, b, a); }
+inline Floats min(Floats a, Floats b) { return _mm512_maskz_min_ps(kAll, a, b); }
+inline Floats max(Floats a, Floats b) { return _mm512_maskz_max_ps(kAll, a, b); }
+inline void store_where(Mask mask, float* to, Floats values) {
+  _mm512_mask_storeu_ps(to, mask, values);
+}
+
+// table[index % 16]
+inline Floats lookup(const float* table, Ints index) {
+  return _mm512_maskz_permutexvar_ps(kAll, (__m512i)index, load<Floats>(table));
+}
+
+#else
+
+using Mask = Ints;
+
+inline Mask less(Floats a, Floats b) { return a < b; }
+inline Mask less(Ints a, Ints b) { return a < b; }
+inline Floats select(Mask mask, Floats a, Floats b) { return mask ? a : b; }
+inline Floats min(Floats a, Floats b) { return a < b ? a : b; }
+inline Floats max(Floats a, Floats b) { return a > b ? a : b; }
+inline void store_where(Mask mask, float* to, Floats values) {
+  store(to, select(mask, values, load<Floats>(to)));
+}
+
+#if defined(__AVX2__)
+
+inline unsigned bits(Mask mask) { return _mm256_movemask_ps((Floats)mask); }
+
+inline Floats lookup(const float* table, Ints index) {
+  return _mm256_blendv_ps(_mm256_permutevar8x32_ps(load<Floats>(table), (__m256i)index),
+                          _mm256_permutevar8x32_ps(load<Floats>(table + 8), (__m256i)index),
+                          (Floats)((Words)index << 28));
+}
+
+#else
+
+inline unsigned bits(Mask mask) {
+#ifdef __SSE2__
+  return _mm_movemask_ps((Floats)mask);
+#else
+  return (mask[0] & 1) | (mask[1] & 2) | (mask[2] & 4) | (mask[3] & 8);
+#endif
+}
+
+inline Floats lookup(const float* table, Ints index) {
+  index &= 15;
+  return Floats{table[index[0]], table[index[1]], table[index[2]], table[index[3]]};
+}
+
+#endif
+#endif
+
+// Two vectors' low or high halves interleaved, in pieces of `Width` words, within each 128 bits.
+template <int Width, bool High>
+inline Words interleave(Words a, Words b) {
+  constexpr int n = kLanes, h = 2 * High;
+#define STDPNET_QUAD(q) \
+  q + h, (Width == 1 ? n : 1) + q + h, (Width == 1 ? 1 : n) + q + h, n + 1 + q + h
+#if defined(__AVX512F__)
+  return __builtin_shufflevector(a, b, STDPNET_QUAD(0), STDPNET_QUAD(4), STDPNET_QUAD(8),
+                                 STDPNET_QUAD(12));
+#elif defined(__AVX2__)
+  return __builtin_shufflevector(a, b, STDPNET_QUAD(0), STDPNET_QUAD(4));
+#else
+  return __builtin_shufflevector(a, b, STDPNET_QUAD(0));
+#endif
+#undef STDPNET_QUAD
+}
+
+struct Columns {
+  Words word[4];
+};
+
+// Fetches the 16-byte record at `address(lane)` for every lane. Loading whole records and
+// transposing them is several times cheaper than four hardware gathers.
+template <class Address>
+[[gnu::always_inline]] inline Columns gather_records(Address address) {
+  const auto every_fourth = [&](int lane) {
+#if defined(__AVX512F__)
+    __m512i records = _mm512_zextsi128_si512(load<__m128i>(address(lane)));
+    records = _mm512_inserti32x4(records, load<__m128i>(address(lane + 4)), 1);
+    records = _mm512_inserti32x4(records, load<__m128i>(address(lane + 8)), 2);
+    return (Words)_mm512_inserti32x4(records, load<__m128i>(address(lane + 12)), 3);
+#elif defined(__AVX2__)
+    return (Words)_mm256_set_m128i(load<__m128i>(address(lane + 4)), load<__m128i>(address(lane)));
+#else
+    return load<Words>(address(lane));
+#endif
+  };
+  const Words a = every_fourth(0), b = every_fourth(1), c = every_fourth(2), d = every_fourth(3);
+  const Words ab_low = interleave<1, false>(a, b), ab_high = interleave<1, true>(a, b);
+  const Words cd_low = interleave<1, false>(c, d), cd_high = interleave<1, true>(c, d);
+  return {{interleave<2, false>(ab_low, cd_low), interleave<2, true>(ab_low, cd_low),
+           interleave<2, false>(ab_high, cd_high), interleave<2, true>(ab_high, cd_high)}};
+}
+
+}  // namespace
+}  // namespace stdpnet::simd

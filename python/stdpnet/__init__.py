@@ -1,0 +1,39 @@
+"""Fast, exact simulation and analysis of how losing synapses shapes a network."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+__version__ = "0.1.0"
+
+# Names are imported on first use, so that the command line starts at once.
+_HOMES = {
+    "InputError": "errors",
+    "Run": "run.results",
+    "Simulation": "run.simulation",
+    "SpikeTrains": "spikes.trains",
+    "StimulusTable": "spiking.stimulus_table",
+    "load": "run.results",
+    "resume": "run.simulation",
+    "simulate": "run.simulation",
+}
+__all__ = list(_HOMES)
+
+if TYPE_CHECKING:
+    from stdpnet.errors import InputError as InputError
+    from stdpnet.run.results import Run as Run
+    from stdpnet.run.results import load as load
+    from stdpnet.run.simulation import Simulation as Simulation
+    from stdpnet.run.simulation import resume as resume
+    from stdpnet.run.simulation import simulate as simulate
+    from stdpnet.spikes.trains import SpikeTrains as SpikeTrains
+    from stdpnet.spiking.stimulus_table import StimulusTable as StimulusTable
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'stdpnet' has no attribute {name!r}")
+    return getattr(import_module(f"stdpnet.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return [*globals(), *_HOMES]

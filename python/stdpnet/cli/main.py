@@ -1,0 +1,49 @@
+"""Gathers the commands, and turns failures into a message and an exit status."""
+
+import signal
+import sys
+from typing import Annotated
+
+import typer
+
+from stdpnet import __version__
+from stdpnet.cli import export, resume, simulate
+from stdpnet.errors import InputError
+
+app = typer.Typer(
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+for command in (simulate.simulate, resume.resume, export.export):
+    app.command()(command)
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        print(f"stdpnet {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _root(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Print the version.")
+    ] = False,
+) -> None:
+    """Study how losing synapses shapes a network."""
+
+
+def main() -> None:
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    try:
+        app(prog_name="stdpnet")
+    except InputError as error:
+        print(f"Error: {error}", file=sys.stderr)
+        sys.exit(2)
+    except OSError as error:
+        where = f"{error.filename}: " if error.filename else ""
+        sys.exit(f"Error: {where}{error.strerror or error}")
+    except MemoryError:
+        sys.exit("Error: out of memory. Choose a smaller size or a shorter window.")

@@ -1,0 +1,43 @@
+"""Options that several commands share, and how results are printed."""
+
+import json
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument, Option
+
+RunFile = Annotated[Path, Argument(help="A run file.", metavar="RUN.h5", readable=False)]
+Force = Annotated[bool, Option("--force", help="Replace the output if it exists.")]
+Json = Annotated[bool, Option("--json", help="Print only JSON on stdout.")]
+Threads = Annotated[
+    int | None, Option(help="The most threads to use. Results do not depend on it.")
+]
+Stim = Annotated[
+    str | None,
+    Option(help="none, bars, random, AA, BB, AB, BA, AB|BA (or mixed), or a table's file name."),
+]
+Duration = Annotated[
+    str | None, Option(help="The run's total length, such as 500s.", metavar="TIME")
+]
+Assignments = Annotated[
+    list[str] | None, Option("--set", help="Any other setting. Repeatable.", metavar="KEY=VALUE")
+]
+CheckpointEvery = Annotated[
+    str | None, Option(help="Wall time between checkpoints; about 20s by default.", metavar="TIME")
+]
+Start = Annotated[str | None, Option(help="The window's start, such as 400s.", metavar="TIME")]
+Stop = Annotated[str | None, Option(help="The window's end, such as 500s.", metavar="TIME")]
+
+
+def given(**options: Any) -> dict[str, Any]:
+    return {name: value for name, value in options.items() if value is not None}
+
+
+def settings(assignments: list[str] | None, **options: Any) -> dict[str, Any]:
+    from stdpnet.spiking.config import parse_assignments
+
+    return parse_assignments(assignments or []) | given(**options)
+
+
+def show(as_json: bool, data: Any, text: object) -> None:
+    print(json.dumps(data, indent=2, allow_nan=False) if as_json else text)

@@ -1,0 +1,42 @@
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+import stdpnet
+from stdpnet.cli import options
+
+
+def simulate(
+    size: Annotated[int | None, Option(help="The grid's side, a multiple of 10 (100).")] = None,
+    stim: options.Stim = None,
+    preset: Annotated[str | None, Option(help="circuits (the default) or spontaneous.")] = None,
+    duration: options.Duration = None,
+    seed: Annotated[int | None, Option(help="Drawn, printed and stored if left out.")] = None,
+    threads: options.Threads = None,
+    config: Annotated[Path | None, Option(help="A TOML file of settings.")] = None,
+    assignments: options.Assignments = None,
+    out: Annotated[Path | None, Option(help="The run file; a new name by default.")] = None,
+    force: options.Force = False,
+    checkpoint_every: options.CheckpointEvery = None,
+    as_json: options.Json = False,
+) -> None:
+    """Run the spiking network, and write its spikes and synapses to HDF5."""
+    settings = options.settings(
+        assignments,
+        size=size,
+        stim=stim,
+        preset=preset,
+        duration=duration,
+        seed=seed,
+        config=config,
+    )
+    run = stdpnet.simulate(
+        out=out,
+        force=force,
+        threads=threads,
+        progress=True,
+        checkpoint_every=checkpoint_every,
+        **settings,
+    )
+    options.show(as_json, run.summary(), run)

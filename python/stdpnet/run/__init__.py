@@ -1,0 +1,1 @@
+"""The front over the run file, the model and the analyses."""

@@ -1,0 +1,227 @@
+"""Reading a run."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import h5py
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from stdpnet.errors import InputError
+from stdpnet.files import PathLike
+from stdpnet.run.records import History, Presentations, Probes, Prunings, Synapses, Units
+from stdpnet.run.summary import describe, summarise
+from stdpnet.runfile import layout, reader
+from stdpnet.spikes.trains import SpikeTrains, unit_ids
+from stdpnet.spiking.config import Config
+from stdpnet.spiking.protocol import stored_config
+from stdpnet.times import format_ms, to_steps
+
+
+def load(path: PathLike) -> "Run":
+    """Opens a run file, finished or not."""
+    return Run(Path(path))
+
+
+class Run:
+    """A run on disk. Each call reads what it needs, and leaves the file closed."""
+
+    def __init__(self, path: Path, live: Callable[[], h5py.File | None] = lambda: None) -> None:
+        """`live` lends the file while a simulation holds it open."""
+        self.path, self._live = path.absolute(), live
+        with self._open() as file:
+            stored_config(file)
+
+    @property
+    def config(self) -> Config:
+        with self._open() as file:
+            return stored_config(file)
+
+    @property
+    def seed(self) -> int:
+        return self.config.seed
+
+    @property
+    def duration(self) -> int:
+        """How far the run has got, in ms."""
+        with self._open() as file:
+            return int(file.attrs["steps"])
+
+    @property
+    def finished(self) -> bool:
+        return self.duration == self.config.duration
+
+    @property
+    def units(self) -> Units:
+        with self._open() as file:
+            inhibitory = file["units/inhibitory"][:]
+            positions = np.divmod(np.arange(len(inhibitory)), stored_config(file).size)
+            return Units(inhibitory, file["units/is_input"][:], *positions)
+
+    @property
+    def snapshots(self) -> list[int]:
+        """The times, in ms, at which the plastic synapses were stored."""
+        with self._open() as file:
+            return sorted({*map(int, file[layout.SNAPSHOTS]), int(file.attrs["steps"])})
+
+    @property
+    def history(self) -> History:
+        with self._open() as file:
+            levels, spikes = file["history/levels"][:], file["history/spikes"][:]
+            inhibitory, end = file["units/inhibitory"][:], int(file.attrs["steps"])
+            times = np.arange(len(levels)) * stored_config(file).history_interval
+            if times[-1] < end:
+                living, counts = (
+                    file[layout.END].attrs["levels"],
+                    file[layout.END]["spike_counts"][:],
+                )
+                times = np.append(times, end)
+                levels = np.vstack([levels, [levels[0].sum() - living.sum(), *living]])
+                spikes = np.vstack([spikes, [counts[~inhibitory].sum(), counts[inhibitory].sum()]])
+        units = np.maximum([(~inhibitory).sum(), inhibitory.sum()], 1)
+        rates = 1000 * np.diff(spikes, axis=0) / np.diff(times)[:, None] / units
+        return History(times, levels, *np.vstack([[np.nan, np.nan], rates]).T)
+
+    @property
+    def presentations(self) -> Presentations:
+        with self._open() as file:
+            group = file["presentations"]
+            labels = np.strings.decode(group["label"][:], errors="ignore")
+            return Presentations(group["onset"][:], group["duration"][:], labels)
+
+    def spikes(
+        self, start: str | None = None, stop: str | None = None, units: ArrayLike | None = None
+    ) -> SpikeTrains:
+        """The recorded spikes from `start` up to `stop`, of all units or some."""
+        first, last = self.window(start, stop)
+        pieces = list(self.spike_pieces(start, stop, units))
+        times = np.concatenate([np.empty(0), *(piece.times for piece in pieces)])
+        ids = np.concatenate([np.empty(0, np.int32), *(piece.units for piece in pieces)])
+        return SpikeTrains(times, ids, first, last)
+
+    def spike_pieces(
+        self, start: str | None = None, stop: str | None = None, units: ArrayLike | None = None
+    ) -> Iterator[SpikeTrains]:
+        """As `spikes`, in consecutive windows of about a million spikes."""
+        first, last = self.window(start, stop)
+        windows = self.config.record_windows
+        if (
+            windows is not None
+            and first < last
+            and not any(a < last and first < b for a, b in windows)
+        ):
+            raise InputError(
+                f"{self.path.name} recorded no spikes from {format_ms(first)} to {format_ms(last)}: "
+                f"its record_windows are {self.config.as_written()['record_windows']}."
+            )
+        chosen = None if units is None else np.isin(np.arange(len(self.units)), unit_ids(units))
+        with self._open() as file:
+            for window in reader.spike_windows(file, first, last):
+                yield reader.read_spikes(file, *window, chosen)
+
+    def synapses(self, at: str | None = None) -> Synapses:
+        """The living plastic synapses at one of `snapshots`; the end by default."""
+        with self._open() as file:
+            return _read_synapses(self._snapshot(file, at))
+
+    def fixed_synapses(self) -> Synapses:
+        with self._open() as file:
+            return _read_synapses(file[layout.FIXED])
+
+    def spike_counts(self, at: str | None = None) -> NDArray[np.int64]:
+        """Each unit's spikes up to one of `snapshots`, whether they were recorded or not."""
+        with self._open() as file:
+            return np.asarray(self._snapshot(file, at)["spike_counts"])
+
+    def probes(self, start: str | None = None, stop: str | None = None) -> Probes:
+        interval = self.config.probe_interval
+        first, last = (-(-step // interval) for step in self.window(start, stop))
+        with self._open() as file:
+            if "probes" not in file:
+                raise InputError(
+                    f"{self.path.name} has no probes. Set probe_units or probe_synapses."
+                )
+            columns: list[Any] = [
+                file["probes"][name][first:last]
+                if name in file["probes"]
+                else np.empty((last - first, 0))
+                for name in ("potential", "value", "activation")
+            ]
+        return Probes(np.arange(first, last) * interval, *columns)
+
+    def prunings(self) -> Prunings:
+        with self._open() as file:
+            if "prunings" not in file:
+                raise InputError(
+                    f"{self.path.name} has no pruning times. Set record_prunings=true."
+                )
+            parts = [
+                file[name][:] for name in ("prunings", f"{layout.END}/prunings") if name in file
+            ]
+        table = np.concatenate(parts).T
+        return Prunings(*table[:, np.lexsort(table[::-1])])
+
+    def export(
+        self,
+        to: str,
+        out: PathLike,
+        *,
+        force: bool = False,
+        **options: Any,
+    ) -> Path:
+        """Writes the spikes or the synapses in another format: see docs/exports.md."""
+        from stdpnet.run.export import export
+
+        return export(self, to, Path(out), force, **options)
+
+    def summary(self) -> dict[str, Any]:
+        with self._open() as file:
+            recorded = len(file["spikes/units"])
+        return summarise(self.path, self.config, self.history, self.spike_counts(), recorded)
+
+    def window(self, start: str | None, stop: str | None) -> tuple[int, int]:
+        """A window within the run, in ms."""
+        end = self.duration
+        first = 0 if start is None else to_steps(start)
+        last = end if stop is None else to_steps(stop)
+        if not first <= last <= end:
+            raise InputError(
+                f"There is no window from {format_ms(first)} to {format_ms(last)} in "
+                f"{self.path.name}, which runs from 0s to {format_ms(end)}."
+            )
+        return first, last
+
+    def __repr__(self) -> str:
+        return describe(self.summary())
+
+    def _snapshot(self, file: h5py.File, at: str | None) -> h5py.Group:
+        end = int(file.attrs["steps"])
+        step = end if at is None else to_steps(at)
+        if str(step) in file[layout.SNAPSHOTS]:
+            return file[layout.SNAPSHOTS][str(step)]
+        if step != end:
+            raise InputError(
+                f"{self.path.name} has no synapses stored at {at}. It has them at "
+                f"{', '.join(map(format_ms, self.snapshots))}; the snapshots setting chooses others."
+            )
+        return file[layout.END]
+
+    @contextmanager
+    def _open(self) -> Iterator[h5py.File]:
+        if file := self._live():
+            yield file
+        else:
+            with reader.open_run(self.path) as file:
+                yield file
+
+
+def _read_synapses(group: h5py.Group) -> Synapses:
+    offsets, post = group["offsets"][:], group["post"][:].astype(np.int32)
+    units = len(offsets) - 1
+    if offsets[-1] != len(post) or post.max(initial=0) >= units or post.min(initial=0) < 0:
+        raise ValueError("its synapses do not fit its units")
+    pre = np.repeat(np.arange(units, dtype=np.int32), np.diff(offsets))
+    activation = group["activation"][:] if "activation" in group else np.ones(len(post), np.uint8)
+    return Synapses(pre, post, activation, units)

@@ -1,0 +1,87 @@
+"""How a run ended, in numbers and in words."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from stdpnet.run.records import History
+from stdpnet.spiking.config import Config
+from stdpnet.times import format_ms
+
+_SILENT_RATE = 0.1
+_SATURATED_RATE = 100
+_FULLY_PRUNED = 0.001
+
+
+def summarise(
+    path: Path, config: Config, history: History, spike_counts: NDArray[np.int64], recorded: int
+) -> dict[str, Any]:
+    """Rates are those of the run's last tenth."""
+    end, levels = int(history.times[-1]), history.levels[-1].tolist()
+    late = (history.times > 0.9 * end)[1:]
+    weights = np.diff(history.times)[late]
+    excitatory, inhibitory = (
+        float(np.average(rates[1:][late], weights=weights)) if end else None
+        for rates in (history.excitatory_rate, history.inhibitory_rate)
+    )
+    surviving = sum(levels[1:]) / sum(levels) if sum(levels) else None
+    return {
+        "file": str(path),
+        "size": config.size,
+        "preset": config.preset,
+        "stim": config.stim,
+        "seed": config.seed,
+        "duration_ms": end,
+        "finished": end == config.duration,
+        "spikes": int(spike_counts.sum()),
+        "recorded_spikes": recorded,
+        "excitatory_rate": excitatory,
+        "inhibitory_rate": inhibitory,
+        "plastic_synapses": sum(levels),
+        "levels": levels,
+        "surviving_fraction": surviving,
+        "warnings": _warnings(config, excitatory, surviving),
+    }
+
+
+def _warnings(config: Config, rate: float | None, surviving: float | None) -> list[str]:
+    warnings = []
+    if rate is not None and rate < _SILENT_RATE:
+        warnings.append(
+            "The network ended silent. Raise background_rate or background_inputs, or add a stimulus."
+        )
+    if rate is not None and rate > min(_SATURATED_RATE, 500 / (1 + config.refractory_excitatory)):
+        scaling = "" if config.scaling == "constant_degree" else ", or set scaling=constant_degree"
+        warnings.append(
+            "The network ended saturated. Make psp_inhibitory more negative or psp_excitatory "
+            f"smaller{scaling}. A run of a few seconds may only be in its early burst."
+        )
+    if surviving is not None and surviving < _FULLY_PRUNED:
+        warnings.append(
+            "The network ended fully pruned. Add a stimulus, make psp_inhibitory less negative or "
+            "psp_excitatory larger, or set pruning=interrupted."
+        )
+    return warnings
+
+
+def describe(summary: dict[str, Any]) -> str:
+    stage = format_ms(summary["duration_ms"]) + ("" if summary["finished"] else " so far")
+    lines = [
+        f"{summary['file']}",
+        "  size {size}, preset {preset}, stimulus {stim}, seed {seed}, ".format(**summary) + stage,
+    ]
+    if summary["duration_ms"]:
+        lines.append(
+            "  {spikes:,} spikes; at the end {excitatory_rate:.1f}/s in excitatory units and "
+            "{inhibitory_rate:.1f}/s in inhibitory ones".format(**summary)
+        )
+    if summary["plastic_synapses"]:
+        lines.append(
+            "  {surviving_fraction:.1%} of {plastic_synapses:,} plastic synapses left: "
+            "{levels[1]:,} at A = 1, {levels[2]:,} at A = 2, {levels[3]:,} at A = 4".format(
+                **summary
+            )
+        )
+    return "\n".join(lines + [f"  {warning}" for warning in summary["warnings"]])

@@ -1,0 +1,1 @@
+"""Spike trains, and the outside formats that hold them."""

@@ -1,0 +1,77 @@
+"""The kinds of value that settings hold, and plain messages for bad ones."""
+
+from collections.abc import Mapping
+from typing import Annotated, Any, Self
+
+import numpy as np
+import pydantic
+from pydantic import BeforeValidator, Field, PlainSerializer
+
+from stdpnet.errors import InputError, unknown
+from stdpnet.times import format_ms, to_ms, to_steps
+
+
+def _as_list(value: Any) -> Any:
+    """Lists may be typed as "10s,20s", or be arrays."""
+    if isinstance(value, str):
+        return [item.strip() for item in value.split(",") if item.strip()]
+    if isinstance(value, np.ndarray):
+        return (np.flatnonzero(value) if value.dtype == bool else value).tolist()
+    return [value] if isinstance(value, int | Mapping) else value
+
+
+def _as_pair(value: Any) -> Any:
+    return value.split(":") if isinstance(value, str) else value
+
+
+def lower_case(value: Any) -> Any:
+    return value.strip().lower() if isinstance(value, str) else value
+
+
+Listed = BeforeValidator(_as_list)
+Paired = BeforeValidator(_as_pair)
+AnyCase = BeforeValidator(lower_case)
+
+Steps = Annotated[int, BeforeValidator(to_steps), PlainSerializer(format_ms)]
+Milliseconds = Annotated[
+    float, BeforeValidator(lambda time: float(to_ms(time))), PlainSerializer(format_ms)
+]
+Millivolts = Annotated[float, Field(ge=-1e4, le=1e4)]
+Share = Annotated[float, Field(ge=0, le=1)]
+Seed = Annotated[int, Field(ge=0, lt=2**63)]
+UnitId = Annotated[int, Field(ge=0)]
+
+
+def normalise_keys(settings: Mapping[str, Any]) -> dict[str, Any]:
+    return {str(key).strip().lower().replace("-", "_"): value for key, value in settings.items()}
+
+
+class Settings(pydantic.BaseModel):
+    model_config = pydantic.ConfigDict(
+        frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True
+    )
+
+    @classmethod
+    def check_keys(cls, values: Mapping[str, Any]) -> None:
+        for key in values:
+            if key not in cls.model_fields:
+                raise unknown("setting", key, cls.model_fields)
+
+    @classmethod
+    def checked(cls, values: Mapping[str, Any]) -> Self:
+        cls.check_keys(values)
+        try:
+            return cls.model_validate(values)
+        except pydantic.ValidationError as error:
+            first = error.errors()[0]
+            cause = first["msg"].removeprefix("Value error, ").replace("Input should", "It must")
+            if first["loc"]:
+                cause = f"Bad {first['loc'][0]} {first['input']!r}: {cause}"
+            raise InputError(cause.rstrip(".?") + ("?" if cause.endswith("?") else ".")) from None
+
+    def as_written(self) -> dict[str, Any]:
+        """The settings as a user would give them, with units on the times."""
+        return self.model_dump(mode="json")
+
+    def changed(self, **changes: Any) -> Self:
+        return self.checked(self.as_written() | changes)

@@ -1,0 +1,114 @@
+"""What a run will need of the machine, worked out before anything is built or written."""
+
+import os
+import resource
+import shutil
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from stdpnet.errors import InputError
+from stdpnet.spiking.grid import connectivity
+from stdpnet.spiking.protocol import Protocol
+
+# The core counts a step's excitatory activations (4 at most each) and inhibitory spikes in 16 bits.
+MOST_INPUTS = 16_383
+MOST_PLASTIC = 4_000_000_000
+MOST_THREADS = 256
+_UNITS_WORTH_A_THREAD = 2000
+_CGROUP_LIMIT = Path("/sys/fs/cgroup/memory.max")
+
+
+@dataclass(frozen=True)
+class Needs:
+    """Expected synapse counts, and bytes."""
+
+    plastic: float
+    fixed: float
+    memory: float
+    least_disk: float
+    likely_disk: float
+
+
+def thread_count(asked: int | None, units: int) -> int:
+    if asked is None:
+        return max(1, min(allowed_cores(), units // _UNITS_WORTH_A_THREAD, MOST_THREADS))
+    if not isinstance(asked, int | np.integer) or not 1 <= asked <= MOST_THREADS:
+        raise InputError(f"threads must be a whole number from 1 to {MOST_THREADS}, not {asked!r}.")
+    return int(asked)
+
+
+def allowed_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def estimate(protocol: Protocol, threads: int, start: int = 0) -> Needs:
+    """For a run's steps from `start` on."""
+    config, units = protocol.config, protocol.unit_count
+    share = config.inhibitory_share if protocol.given_types is None else protocol.given_types.mean()
+    if protocol.given_wiring:
+        synapses = float(len(protocol.given_wiring.post))
+        plastic = synapses * (1 - share) ** 2
+    else:
+        rule = connectivity(config)
+        excitatory = units * (1 - share) * rule.excitatory.out_degree(config.size)
+        synapses = excitatory + units * share * rule.inhibitory.out_degree(config.size)
+        plastic = excitatory * (1 - share)
+    fixed = synapses - plastic
+    memory = 150e6 + 8 * plastic + 2.3 * fixed + (450 + 40 * threads) * units
+
+    id_bytes = 2 if units <= 1 << 16 else 4
+    steps = config.duration - start
+    windows = config.record_windows
+    recorded = steps if windows is None else min(steps, sum(end - begin for begin, end in windows))
+    recorded *= units if config.record_units is None else len(config.record_units)
+    probed = 4 * len(config.probe_units) + 5 * len(config.probe_synapses)
+    least = steps * (8 + probed / config.probe_interval)
+    least += (start == 0) * ((id_bytes + 1) * plastic + id_bytes * fixed)
+    # Units fire at about the background's rate, and three times that in the first minute. About
+    # half of the plastic synapses are left for each snapshot and for two checkpoints.
+    rate = (
+        config.background_rate / 1000 * (1 + 2 * max(0, min(steps, 60_000 - start)) / (steps or 1))
+    )
+    snapshots = sum(start < step <= config.duration for step in config.snapshots)
+    likely = least + id_bytes * recorded * rate + 24 * plastic * config.record_prunings
+    likely += plastic / 2 * (snapshots * (id_bytes + 1) + 2 * (id_bytes + 5))
+    return Needs(plastic, fixed, memory, least, likely)
+
+
+def check_fits(protocol: Protocol, needs: Needs, path: Path, new: bool) -> None:
+    size, synapses = protocol.config.size, needs.plastic + needs.fixed
+    remedy = "Choose a smaller size"
+    if protocol.config.scaling != "constant_degree":
+        remedy += ", or set scaling=constant_degree, under which synapses grow only with the units"
+    if new and needs.memory > (limit := memory_limit()):
+        raise InputError(
+            f"Size {size} has about {synapses:,.0f} synapses and needs {format_bytes(needs.memory)} "
+            f"of memory, but this process can have {format_bytes(limit)}. {remedy}."
+        )
+    wiring = protocol.given_wiring
+    # Drawn in-degrees scatter around their mean, by far less than a tenth.
+    inputs = np.bincount(wiring.post).max(initial=0) if wiring else 1.1 * synapses / size**2
+    if new and (inputs > MOST_INPUTS or needs.plastic > MOST_PLASTIC):
+        raise InputError(
+            f"A network may have {MOST_PLASTIC:,} plastic synapses, and {MOST_INPUTS:,} synapses "
+            f"onto a unit. This one has about {needs.plastic:,.0f} and {inputs:,.0f}. {remedy}."
+        )
+    if needs.least_disk > (free := shutil.disk_usage(path.parent).free):
+        raise InputError(
+            f"{path} will take about {format_bytes(needs.likely_disk)}, but its disk has "
+            f"{format_bytes(free)} free. Write it elsewhere, or shorten the run."
+        )
+
+
+def memory_limit() -> int:
+    limits = [os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")]
+    limits.append(resource.getrlimit(resource.RLIMIT_AS)[0])
+    if _CGROUP_LIMIT.exists() and (text := _CGROUP_LIMIT.read_text().strip()).isdigit():
+        limits.append(int(text))
+    return min(limit for limit in limits if limit > 0)
+
+
+def format_bytes(count: float) -> str:
+    return f"{count / 1e9:,.1f} GB" if count >= 1e9 else f"{count / 1e6:,.1f} MB"
