@@ -36,13 +36,14 @@ py::tuple advance(Network& network, Step steps, const Array<Step>& stimulus_step
 
 py::dict save(const Network& network) {
   NetworkState state = network.save();
-  return py::dict("step"_a = state.step, "epoch_start"_a = state.epoch_start,
-                  "potential"_a = to_array(std::move(state.potential)),
-                  "input"_a = to_array(std::move(state.input)),
-                  "ready_at"_a = to_array(std::move(state.ready_at)),
-                  "spike_counts"_a = to_array(std::move(state.spike_counts)),
-                  "trace"_a = to_array(std::move(state.trace)),
-                  "recent"_a = to_array(std::move(state.recent)));
+  return py::dict(
+      "step"_a = state.step, "epoch_start"_a = state.epoch_start,
+      "plasticity"_a = state.conditions.plasticity, "pruning"_a = state.conditions.pruning,
+      "potential"_a = to_array(std::move(state.potential)),
+      "input"_a = to_array(std::move(state.input)),
+      "ready_at"_a = to_array(std::move(state.ready_at)),
+      "spike_counts"_a = to_array(std::move(state.spike_counts)),
+      "trace"_a = to_array(std::move(state.trace)), "recent"_a = to_array(std::move(state.recent)));
 }
 
 void restore(Network& network, const py::dict& saved) {
@@ -52,6 +53,7 @@ void restore(Network& network, const py::dict& saved) {
   NetworkState state;
   state.step = saved["step"].cast<Step>();
   state.epoch_start = saved["epoch_start"].cast<Step>();
+  state.conditions = {saved["plasticity"].cast<bool>(), saved["pruning"].cast<bool>()};
   fill(state.potential, "potential");
   fill(state.input, "input");
   fill(state.ready_at, "ready_at");

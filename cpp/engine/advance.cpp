@@ -2,9 +2,10 @@
 //
 // A spike at step t reaches V at t + 2, so the spikes of two steps follow from earlier ones alone.
 // Each thread therefore fires its blocks' units for two steps, meets the others once, and then
-// transmits all spikes of those two steps to the synapses onto its own blocks. Epochs end at fixed
-// absolute steps and input is counted in integers, so no result depends on the number of threads,
-// on how a run is cut into stretches, or on what is read from it.
+// transmits all spikes of those two steps to the synapses onto its own blocks. (It sends a
+// block's own spikes down its fixed synapses while waiting, which evens out the load.) Epochs end
+// at fixed absolute steps and input is counted in integers, so no result depends on the number of
+// threads, on how a run is cut into stretches, or on what is read from it.
 
 #include <chrono>
 
@@ -50,6 +51,7 @@ void Network::run_member(Team& team, int member, int members, Step stop, const S
                       blocks_.begin() + blocks_.size() * (member + 1) / members);
   Step epoch_start = epoch_start_;
   int slot = 0;
+  std::uint64_t meetings = 0;
   for (Step step = step_; step < stop; slot ^= 2) {
     const Step epoch_end = step - step % kEpoch + kEpoch;
     const int pair = static_cast<int>(std::min({Step{2}, stop - step, epoch_end - step}));
@@ -58,7 +60,13 @@ void Network::run_member(Team& team, int member, int members, Step stop, const S
     for (const auto& block : own) {
       for (int k = 0; k < pair; ++k) fire(*block, step + k, slot + k, stimulus, stretch);
     }
-    team.meet();
+    team.arrive();
+    for (const auto& block : own) {
+      for (int k = 0; k < pair; ++k) {
+        block->fixed.transmit(block->mailboxes[slot + k].spikes(), block->units.input(step + k));
+      }
+    }
+    team.wait_for_arrivals(++meetings);
     for (const auto& block : own) {
       for (int k = 0; k < pair; ++k) transmit(*block, step + k, tick + k, slot + k, stretch);
       if (step + pair == epoch_end) block->end_epoch(tick + pair);
@@ -95,14 +103,16 @@ void Network::transmit(Block& block, Step step, int tick, int slot, Stretch& str
     }
   }
 
-  block.arrived.clear();
+  const auto own = block.mailboxes[slot].spikes();
+  block.arrived.assign(own.begin(), own.end());
   for (const auto& sender : blocks_) {
     const auto spikes = sender->mailboxes[slot].spikes();
-    block.arrived.insert(block.arrived.end(), spikes.begin(), spikes.end());
+    if (sender.get() != &block)
+      block.arrived.insert(block.arrived.end(), spikes.begin(), spikes.end());
   }
   std::uint32_t* const input = block.units.input(step);
-  block.fixed.transmit(block.arrived, input);
-  block.plastic.transmit(block.arrived, block.mailboxes[slot].spikes(), tick, input);
+  block.fixed.transmit(std::span(block.arrived).subspan(own.size()), input);
+  block.plastic.transmit(block.arrived, own, tick, input);
 }
 
 void Network::collect_spikes(Step steps, Rows& spikes) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 
 #include "engine/parameters.hpp"
@@ -13,15 +14,22 @@ namespace stdpnet {
 // stream of its own at each step, so the events do not depend on which thread asks for them.
 class Background {
  public:
-  explicit Background(double probability)
-      : active_(probability > 0), units_per_hazard_(-1 / std::log1p(-probability)) {}
+  explicit Background(double probability) {
+    for (Unit gap = 0; gap < kPage; ++gap) {
+      const double chance = -std::expm1((gap + 1) * std::log1p(-probability));
+      at_most_[gap] = static_cast<std::uint64_t>(std::ldexp(chance, kDrawBits));
+    }
+    at_most_[kPage] = std::uint64_t{1} << kDrawBits;
+    for (std::uint64_t share = 0; share < guide_.size(); ++share) {
+      guide_[share] = static_cast<std::uint16_t>(search(share << (kDrawBits - kGuideBits), 0));
+    }
+  }
 
   void set_seed(std::uint64_t seed) { stream_ = Stream(seed, Purpose::background); }
 
   // Calls hit(unit) for the units first ... last - 1 that get an event at this step.
   template <class Hit>
   void draw(Step step, Unit first, Unit last, Hit hit) const {
-    if (!active_) return;
     const Stream at_step = stream_.child(step);
     for (Unit page = first / kPage; page * kPage < last; ++page) {
       Stream stream = at_step.child(page);
@@ -34,13 +42,23 @@ class Background {
 
  private:
   static constexpr Unit kPage = 1024;
+  static constexpr int kDrawBits = 53;
+  static constexpr int kGuideBits = 11;
 
+  // Inverts the geometric distribution by table, which is several times faster than a logarithm.
   Unit gap(Stream& stream) const {
-    return static_cast<Unit>(std::min<double>(kPage, stream.exponential() * units_per_hazard_));
+    const std::uint64_t drawn = stream.bits() >> (64 - kDrawBits);
+    const Unit least = guide_[drawn >> (kDrawBits - kGuideBits)];
+    return search(drawn, least + (drawn >= at_most_[least]));
   }
 
-  bool active_;
-  double units_per_hazard_;
+  Unit search(std::uint64_t drawn, Unit gap) const {
+    while (drawn >= at_most_[gap]) ++gap;
+    return gap;
+  }
+
+  std::array<std::uint64_t, kPage + 1> at_most_;  // The chance of a gap no longer than each.
+  std::array<std::uint16_t, 1 << kGuideBits> guide_;
   Stream stream_{0, Purpose::background};
 };
 

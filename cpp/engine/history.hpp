@@ -15,12 +15,6 @@ namespace stdpnet {
 // Steps counted from the start of an epoch are ticks, and a spike's stamp is its tick plus one.
 constexpr int kEpoch = 250;
 
-// The trace M as it stood at a tick: just after the unit's last spike, or at the epoch's start.
-struct Trace {
-  float value;
-  int tick;
-};
-
 // The spikes that a block's units have fired in this epoch, as one byte each, newest first. They
 // follow the unit's trace in a 16-byte record, so one load fetches all that most synapses need,
 // and spill into further planes of records. The trace's sign bit says "fires in this step".
@@ -34,13 +28,13 @@ class SpikeHistory {
 
   Trace trace(Unit unit) const {
     const HistoryRecord& record = records_[unit];
-    return {std::bit_cast<float>(record.word[0] & ~kFiring),
+    return {std::bit_cast<float>(record.word[0] & ~kSignBit),
             static_cast<int>(record.word[1] & 255)};
   }
 
-  bool firing(Unit unit) const { return records_[unit].word[0] & kFiring; }
+  bool firing(Unit unit) const { return records_[unit].word[0] & kSignBit; }
 
-  void mark_firing(Unit unit) { records_[unit].word[0] |= kFiring; }
+  void mark_firing(Unit unit) { records_[unit].word[0] |= kSignBit; }
 
   void push(Unit unit, int tick, float trace) {
     records_[unit].word[0] = std::bit_cast<std::uint32_t>(trace);
@@ -74,7 +68,6 @@ class SpikeHistory {
   }
 
  private:
-  static constexpr std::uint32_t kFiring = 1u << 31;
   static constexpr int kPlanes = 16;  // Room for a spike at every tick, and a closing zero.
   static_assert(4 + kEpoch < kPlanes * sizeof(HistoryRecord));
 

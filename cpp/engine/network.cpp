@@ -177,6 +177,7 @@ NetworkState Network::save() const {
   NetworkState state(unit_count());
   state.step = step_;
   state.epoch_start = epoch_start_;
+  state.conditions = conditions_;
   for (const auto& block : blocks_) {
     block->units.save(state);
     block->plastic.save(state);
@@ -190,6 +191,7 @@ void Network::restore(const NetworkState& state) {
   require(state.step >= 0 && state.step < Step{1} << 60 && state.epoch_start <= state.step &&
               state.epoch_start >= state.step - state.step % kEpoch,
           "the state's epoch does not hold its step");
+  set_conditions(state.conditions);
   step_ = state.step;
   epoch_start_ = state.epoch_start;
   in_each_block([&](Block& block) {

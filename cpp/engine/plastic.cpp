@@ -12,9 +12,16 @@ PlasticSynapses::PlasticSynapses(const Parameters& parameters, const Kernels& ke
       count_(count),
       history_(count),
       rule_(parameters, history_, count),
-      unsettled_(count),
       copied_keys_(count),
-      copied_values_(count) {}
+      copied_values_(count) {
+  // The extra quarter of a page keeps the four arrays out of each other's cache sets.
+  const std::size_t room = (count + kBatch + kMostLanes) / 1024 * 1024 + 1024 + 256;
+  unsettled_.resize(room);
+  staging_.resize(4 * room);
+  staged_ = {&staging_[0], reinterpret_cast<float*>(&staging_[room]),
+             reinterpret_cast<std::int32_t*>(&staging_[2 * room]),
+             reinterpret_cast<float*>(&staging_[3 * room])};
+}
 
 void PlasticSynapses::add(const PlasticRows& rows) {
   require(keys_.size() + rows.targets.size() < std::numeric_limits<std::uint32_t>::max(),
@@ -36,40 +43,35 @@ void PlasticSynapses::add(const PlasticRows& rows) {
   busy_sources_.resize(rows_.size());
 }
 
-void PlasticSynapses::set_conditions(const Conditions& conditions) {
-  plasticity_ = conditions.plasticity;
-  rule_.set_pruning(conditions.pruning);
+// Calls pruned(source, target, tick) for each synapse that reaches level 0.
+template <class Pruned>
+void PlasticSynapses::run_update(const RowUpdate& update, std::span<const Unit> sources,
+                                 Pruned pruned) {
+  while (!sources.empty()) {
+    const BatchDone done = kernels_.update_batch(rule_.context(), update, sources.data(),
+                                                 sources.size(), staged_, unsettled_.data());
+    for (const auto [source, position] : std::span(unsettled_.data(), done.unsettled)) {
+      const Unit target = update.keys[position] >> kActivationBits;
+      const std::uint32_t activation = update.keys[position] & kActivationMask;
+      const auto [synapse, level_at_spike, last_tick] =
+          rule_.replay({update.values[position], level_of(activation)}, update.rows[source].trace,
+                       target, update.until, update.input != nullptr);
+      update.keys[position] = target << kActivationBits | activation_of(synapse.level);
+      update.values[position] = static_cast<float>(synapse.value);
+      // The kernel delivered the stored activation, which may have been out of date.
+      if (update.input) update.input[target] += activation_of(level_at_spike) - activation;
+      if (synapse.level == 0) pruned(source, first_ + target, last_tick);
+    }
+    sources = sources.subspan(done.rows);
+  }
 }
 
-// Catches up to `tick`. With `input`, the source fires there, and has already been delivered at
-// the stored activations: those that turn out to have changed are corrected.
-void PlasticSynapses::update(Unit source, Slice synapses, int tick, std::uint32_t* input,
-                             std::vector<Pruning>* log) {
-  if (!plasticity_ || synapses.count == 0) return;
-  const Trace trace = rows_[source].trace;
-  const RowUpdate row{synapses.keys,
-                      synapses.values,
-                      synapses.count,
-                      trace.tick,
-                      tick,
-                      trace.value,
-                      rule_.trace_at(trace, tick),
-                      input != nullptr};
-  const std::uint32_t unsettled = kernels_.update_row(rule_.context(), row, unsettled_.data());
-
-  for (const std::uint32_t index : std::span(unsettled_.data(), unsettled)) {
-    const Unit target = synapses.keys[index] >> kActivationBits;
-    const std::uint32_t activation = synapses.keys[index] & kActivationMask;
-    const auto [synapse, level_at_spike, last_tick] =
-        rule_.replay({synapses.values[index], level_of(activation)}, target, row);
-    synapses.keys[index] = target << kActivationBits | activation_of(synapse.level);
-    synapses.values[index] = static_cast<float>(synapse.value);
-    if (input) input[target] += activation_of(level_at_spike) - activation;
-    if (synapse.level == 0) {
-      any_pruned_ = true;
-      if (log) log->push_back({epoch_start_ + last_tick, source, first_ + target});
-    }
-  }
+void PlasticSynapses::update(std::span<const Unit> sources, int tick, std::uint32_t* input) {
+  run_update({rows_.data(), keys_.data(), values_.data(), tick, input}, sources,
+             [this](Unit source, Unit target, int pruned_at) {
+               ++pruned_in_rows_;
+               if (logging_) prunings_.push_back({epoch_start_ + pruned_at, source, target});
+             });
 }
 
 void PlasticSynapses::transmit(std::span<const Unit> spikes, std::span<const Unit> own, int tick,
@@ -85,29 +87,23 @@ void PlasticSynapses::transmit(std::span<const Unit> spikes, std::span<const Uni
     busy_sources_[busy] = source;
     busy += row.count > 0;
   }
-  for (const Unit source : std::span(busy_sources_.data(), busy)) {
-    const Slice synapses = slice(rows_[source]);
-    for (const std::uint32_t key : std::span(synapses.keys, synapses.count)) {
-      input[key >> kActivationBits] += key & kActivationMask;
-    }
-    update(source, synapses, tick, input, log());
-    rows_[source].trace = {rule_.trace_max(), tick + 1};
-  }
+  const std::span sources(busy_sources_.data(), busy);
+  update(sources, tick, input);
 
+  for (const Unit source : sources) rows_[source].trace = {rule_.trace_max(), tick + 1};
   for (const Unit unit : own) history_.push(unit - first_, tick, rule_.trace_max());
 }
 
 void PlasticSynapses::settle(int tick) {
+  if (rule_.context().plasticity) update(occupied_, tick, nullptr);
   for (const Unit source : occupied_) {
-    Row& row = rows_[source];
-    update(source, slice(row), tick, nullptr, log());
-    row.trace = {rule_.trace_at(row.trace, tick), 0};
+    rows_[source].trace = {rule_.trace_at(rows_[source].trace, tick), 0};
   }
   for (Unit unit = 0; unit < count_; ++unit) {
     history_.restart(unit, rule_.trace_at(history_.trace(unit), tick));
   }
   epoch_start_ += tick;
-  if (any_pruned_) drop_pruned();
+  if (pruned_in_rows_ > keys_.size() / 64) drop_pruned();  // Until then they are inert.
 }
 
 void PlasticSynapses::drop_pruned() {
@@ -129,37 +125,43 @@ void PlasticSynapses::drop_pruned() {
   std::erase_if(occupied_, [this](Unit source) { return rows_[source].count == 0; });
   keys_.resize(kept);
   values_.resize(kept);
-  any_pruned_ = false;
+  pruned_in_rows_ = 0;
 }
 
-PlasticSynapses::Slice PlasticSynapses::updated_copy(Unit source, Slice synapses, int tick,
-                                                     std::vector<Pruning>* log) {
-  if (tick <= rows_[source].trace.tick) return synapses;
-  std::copy_n(synapses.keys, synapses.count, copied_keys_.data());
-  std::copy_n(synapses.values, synapses.count, copied_values_.data());
-  const Slice copy{copied_keys_.data(), copied_values_.data(), synapses.count};
-  update(source, copy, tick, nullptr, log);
-  return copy;
+template <class Pruned>
+PlasticSynapses::Synapses PlasticSynapses::updated_copy(Row row, int tick, Pruned pruned) {
+  if (tick <= row.trace.tick) return {{&keys_[row.start], row.count}, &values_[row.start]};
+  std::copy_n(&keys_[row.start], row.count, copied_keys_.data());
+  std::copy_n(&values_[row.start], row.count, copied_values_.data());
+  row.start = 0;
+  const Unit only_row[] = {0};
+  run_update({&row, copied_keys_.data(), copied_values_.data(), tick, nullptr}, only_row, pruned);
+  return {{copied_keys_.data(), row.count}, copied_values_.data()};
+}
+
+PlasticSynapses::Synapses PlasticSynapses::current(Row row, int tick) {
+  return updated_copy(row, tick, [](Unit, Unit, int) {});
 }
 
 void PlasticSynapses::read(Unit source, int tick, PlasticRows& out) {
-  const Slice synapses = updated_copy(source, slice(rows_[source]), tick);
-  for (std::uint32_t index = 0; index < synapses.count; ++index) {
-    const std::uint32_t key = synapses.keys[index];
-    if (!(key & kActivationMask)) continue;
-    out.targets.push_back(first_ + (key >> kActivationBits));
-    out.activations.push_back(key & kActivationMask);
-    out.values.push_back(synapses.values[index]);
+  const auto [keys, values] = current(rows_[source], tick);
+  for (std::size_t index = 0; index < keys.size(); ++index) {
+    if (!(keys[index] & kActivationMask)) continue;
+    out.targets.push_back(first_ + (keys[index] >> kActivationBits));
+    out.activations.push_back(keys[index] & kActivationMask);
+    out.values.push_back(values[index]);
   }
 }
 
 Synapse PlasticSynapses::read_one(Unit source, Unit target, int tick) {
-  const Slice row = slice(rows_[source]);
+  const Row& row = rows_[source];
   const std::uint32_t least_key = (target - first_) << kActivationBits;
-  const std::size_t index = std::lower_bound(row.keys, row.keys + row.count, least_key) - row.keys;
-  if (index < row.count && row.keys[index] - least_key <= kActivationMask) {
-    const Slice one = updated_copy(source, {row.keys + index, row.values + index, 1}, tick);
-    if (const int level = level_of(*one.keys & kActivationMask)) return {*one.values, level};
+  const std::uint32_t* const end = &keys_[row.start + row.count];
+  const std::uint32_t* const found = std::lower_bound(end - row.count, end, least_key);
+  if (found < end && *found - least_key <= kActivationMask) {
+    const auto position = static_cast<std::uint32_t>(found - keys_.data());
+    const auto [keys, values] = current({position, 1, row.trace}, tick);
+    if (const int level = level_of(keys[0] & kActivationMask)) return {values[0], level};
   }
   return {std::numeric_limits<double>::quiet_NaN(), 0};
 }
@@ -173,10 +175,7 @@ void PlasticSynapses::count_levels(int tick, std::array<std::int64_t, 3>& counts
     }
   };
   if (tick == 0) return add_up({keys_.data(), keys_.size()});
-  for (const Unit source : occupied_) {
-    const Slice synapses = updated_copy(source, slice(rows_[source]), tick);
-    add_up({synapses.keys, synapses.count});
-  }
+  for (const Unit source : occupied_) add_up(current(rows_[source], tick).keys);
 }
 
 void PlasticSynapses::take_prunings(std::vector<Pruning>& out) {
@@ -185,7 +184,11 @@ void PlasticSynapses::take_prunings(std::vector<Pruning>& out) {
 }
 
 void PlasticSynapses::pending_prunings(int tick, std::vector<Pruning>& out) {
-  for (const Unit source : occupied_) updated_copy(source, slice(rows_[source]), tick, &out);
+  for (const Unit source : occupied_) {
+    updated_copy(rows_[source], tick, [&](Unit, Unit target, int pruned_at) {
+      out.push_back({epoch_start_ + pruned_at, source, target});
+    });
+  }
 }
 
 void PlasticSynapses::save(NetworkState& state) const {

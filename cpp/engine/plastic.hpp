@@ -20,14 +20,14 @@ class PlasticSynapses {
   void add(const PlasticRows& rows);
   std::size_t sources() const { return rows_.size(); }
 
-  void set_conditions(const Conditions& conditions);
+  void set_conditions(const Conditions& conditions) { rule_.set_conditions(conditions); }
   void log_prunings() { logging_ = true; }
 
   // One step, given all of its spikes and those of this block's own units.
   void transmit(std::span<const Unit> spikes, std::span<const Unit> own, int tick,
                 std::uint32_t* input);
 
-  // Brings every row up to `tick`, drops pruned synapses, and starts an epoch there.
+  // Brings every row up to `tick`, and starts an epoch there.
   void settle(int tick);
 
   // Appends the living synapses of one source as they stand at `tick`, or as stored if it is 0.
@@ -44,24 +44,17 @@ class PlasticSynapses {
   void restore(const NetworkState& state);
 
  private:
-  struct Row {
-    std::uint32_t start;
-    std::uint32_t count;
-    Trace trace;  // Of the source. The row's values stand at its tick.
+  struct Synapses {
+    std::span<const std::uint32_t> keys;
+    const float* values;
   };
 
-  // A row, or a copy of part of one.
-  struct Slice {
-    std::uint32_t* keys;
-    float* values;
-    std::uint32_t count;
-  };
-
-  Slice slice(const Row& row) { return {&keys_[row.start], &values_[row.start], row.count}; }
-  void update(Unit source, Slice synapses, int tick, std::uint32_t* input,
-              std::vector<Pruning>* log);
-  Slice updated_copy(Unit source, Slice synapses, int tick, std::vector<Pruning>* log = nullptr);
-  std::vector<Pruning>* log() { return logging_ ? &prunings_ : nullptr; }
+  void update(std::span<const Unit> sources, int tick, std::uint32_t* input);
+  template <class Pruned>
+  void run_update(const RowUpdate& update, std::span<const Unit> sources, Pruned pruned);
+  template <class Pruned>
+  Synapses updated_copy(Row row, int tick, Pruned pruned);
+  Synapses current(Row row, int tick);
   void drop_pruned();
 
   const Kernels& kernels_;
@@ -69,7 +62,6 @@ class PlasticSynapses {
   Unit count_;
   SpikeHistory history_;
   Rule rule_;
-  bool plasticity_ = true;
   bool logging_ = false;
   Step epoch_start_ = 0;
 
@@ -77,11 +69,13 @@ class PlasticSynapses {
   std::vector<Unit> occupied_;  // The sources whose rows are not empty.
   Buffer<std::uint32_t> keys_;
   Buffer<float> values_;
-  bool any_pruned_ = false;
+  std::size_t pruned_in_rows_ = 0;
   std::vector<Pruning> prunings_;
 
   Buffer<Unit> busy_sources_;
-  Buffer<std::uint32_t> unsettled_;
+  Buffer<Unsettled> unsettled_;
+  Buffer<std::uint32_t> staging_;
+  Staged staged_;
   Buffer<std::uint32_t> copied_keys_;
   Buffer<float> copied_values_;
 };

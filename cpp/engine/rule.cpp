@@ -26,14 +26,17 @@ Rule::Rule(const Parameters& parameters, const SpikeHistory& history, Unit units
   for (int n = 0; n < 256; ++n) {
     decay_[n] = std::exp(-act_rate * n);
     trace_decay_[n] = std::exp(-syn_rate * n);
-    context_.decay[n] = static_cast<float>(decay_[n]);
   }
+  for (int n = 0; n < 16; ++n) {
+    context_.loss.high[n] = static_cast<float>(1 - decay_[16 * n]);
+    context_.loss.low[n] = static_cast<float>(1 - decay_[n]);
+  }
+  context_.growth = powers(act_rate, 0);
   context_.trace_decay = powers(-syn_rate, 0);
-  context_.growth = powers(act_rate, act_rate);
-  context_.gain = powers(act_rate - syn_rate, act_rate);
+  context_.gain = powers(act_rate - syn_rate, syn_rate);
   context_.band_width = static_cast<float>(parameters.band_width);
   context_.band_spacing = static_cast<float>(parameters.band_spacing);
-  context_.pruning = true;
+  set_conditions({});
   context_.history = history.records();
   context_.plane_size = units;
 }
@@ -64,20 +67,21 @@ int Rule::drift(Synapse& synapse, int from, int until) const {
   return from;
 }
 
-Rule::Outcome Rule::replay(Synapse synapse, Unit target, const RowUpdate& row) const {
+Rule::Outcome Rule::replay(Synapse synapse, Trace source, Unit target, int until,
+                           bool fires) const {
   SpikeHistory::Stamps stamps;
-  int tick = row.from;
-  for (int spike = history_.since(target, row.from, stamps); spike-- > 0; ++tick) {
+  int tick = source.tick;
+  for (int spike = history_.since(target, source.tick, stamps); spike-- > 0; ++tick) {
     tick = drift(synapse, tick, stamps[spike] - 1);
     if (synapse.level == 0) return {synapse, 0, tick};
-    step(synapse, trace_at({row.trace, row.from}, tick));
+    step(synapse, trace_at(source, tick));
     if (synapse.level == 0) return {synapse, 0, tick + 1};
   }
-  tick = drift(synapse, tick, row.until);
+  tick = drift(synapse, tick, until);
 
   const int level_at_spike = synapse.level;
-  if (row.fires && synapse.level > 0) {
-    const double potentiation = history_.firing(target) ? row.trace_then : 0;
+  if (fires && synapse.level > 0) {
+    const double potentiation = history_.firing(target) ? trace_at(source, tick) : 0;
     step(synapse, potentiation - trace_at(history_.trace(target), tick++));
   }
   return {synapse, level_at_spike, tick};

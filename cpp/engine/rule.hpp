@@ -32,7 +32,10 @@ class Rule {
   Rule(const Parameters& parameters, const SpikeHistory& history, Unit units);
 
   const RowContext& context() const { return context_; }
-  void set_pruning(bool pruning) { context_.pruning = pruning; }
+  void set_conditions(const Conditions& conditions) {
+    context_.plasticity = conditions.plasticity;
+    context_.pruning = conditions.pruning;
+  }
 
   float trace_max() const { return trace_max_; }
 
@@ -44,8 +47,9 @@ class Rule {
 
   double middle(int level) const { return lower_edge(level) + 0.5 * context_.band_width; }
 
-  // Takes one synapse through a row update, spike by spike.
-  Outcome replay(Synapse synapse, Unit target, const RowUpdate& row) const;
+  // Takes one synapse from the tick of its source's trace to `until`, spike by spike, and through
+  // that step too if the source `fires`.
+  Outcome replay(Synapse synapse, Trace source, Unit target, int until, bool fires) const;
 
  private:
   static constexpr float kLeastTrace = 1e-6f;

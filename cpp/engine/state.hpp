@@ -42,6 +42,7 @@ struct NetworkState {
 
   Step step = 0;
   Step epoch_start = 0;
+  Conditions conditions;                   // Under which the rows are yet to catch up.
   std::vector<float> potential;            // V - V_rest, before synaptic input is added.
   std::vector<std::uint32_t> input;        // Arriving at even steps, then at odd steps.
   std::vector<Step> ready_at;              // The first step at which each unit may fire.

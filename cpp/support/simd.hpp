@@ -41,6 +41,13 @@ inline Floats splat(float value) { return value - Floats{}; }
 
 inline Floats to_floats(Ints values) { return __builtin_convertvector(values, Floats); }
 
+// Byte by byte, stopping at zero.
+inline Words subtract_bytes(Words a, Words b) {
+  using Bytes = std::uint8_t __attribute__((vector_size(4 * kLanes)));
+  const auto from = (Bytes)a, taken = (Bytes)b;
+  return (Words)((from > taken ? from : taken) - taken);
+}
+
 inline Ints lane_numbers() {
   static constexpr std::int32_t kNumbers[] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
   return load<Ints>(kNumbers);
@@ -55,6 +62,9 @@ constexpr Mask kAll = 0xffff;
 
 inline Mask less(Floats a, Floats b) { return _mm512_cmp_ps_mask(a, b, _CMP_LT_OQ); }
 inline Mask less(Ints a, Ints b) { return _mm512_cmplt_epi32_mask((__m512i)a, (__m512i)b); }
+inline Mask any_of(Words words, std::uint32_t set) {
+  return _mm512_test_epi32_mask((__m512i)words, (__m512i)(Words{} + set));
+}
 inline unsigned bits(Mask mask) { return mask; }
 inline Floats select(Mask mask, Floats a, Floats b) { return _mm512_mask_blend_ps(mask, b, a); }
 inline Floats min(Floats a, Floats b) { return _mm512_maskz_min_ps(kAll, a, b); }
@@ -74,6 +84,7 @@ using Mask = Ints;
 
 inline Mask less(Floats a, Floats b) { return a < b; }
 inline Mask less(Ints a, Ints b) { return a < b; }
+inline Mask any_of(Words words, std::uint32_t set) { return (words & set) != 0; }
 inline Floats select(Mask mask, Floats a, Floats b) { return mask ? a : b; }
 inline Floats min(Floats a, Floats b) { return a < b ? a : b; }
 inline Floats max(Floats a, Floats b) { return a > b ? a : b; }

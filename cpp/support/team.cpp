@@ -55,16 +55,9 @@ double Team::run(const std::function<void(int)>& job) {
   return std::accumulate(seconds.begin(), seconds.end(), 0.0);
 }
 
-void Team::meet() {
-  if (size_ == 1) return;
+void Team::wait_for_arrivals(std::uint64_t meetings) const {
   constexpr int kSpinsBeforeYielding = 2000;
-  const unsigned meeting = meetings_.load(std::memory_order_relaxed);
-  if (arrivals_.fetch_add(1, std::memory_order_acq_rel) + 1 == static_cast<unsigned>(size_)) {
-    arrivals_.store(0, std::memory_order_relaxed);
-    meetings_.store(meeting + 1, std::memory_order_release);
-    return;
-  }
-  for (int spins = 0; meetings_.load(std::memory_order_acquire) == meeting;) {
+  for (int spins = 0; arrivals_.load(std::memory_order_acquire) < meetings * size_;) {
     if (spins < kSpinsBeforeYielding) {
       ++spins;
       relax();

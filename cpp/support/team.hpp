@@ -1,6 +1,7 @@
 #pragma once
 
 #include <atomic>
+#include <cstdint>
 #include <functional>
 
 namespace stdpnet {
@@ -14,14 +15,15 @@ class Team {
   // seconds that the members were given.
   double run(const std::function<void(int member)>& job);
 
-  // Waits until every member has arrived.
-  void meet();
+  // A meeting has two halves, so that a member can do work of its own while the others catch up.
+  void arrive() { arrivals_.fetch_add(1, std::memory_order_release); }
+  // Returns once every member has arrived this many times.
+  void wait_for_arrivals(std::uint64_t meetings) const;
 
  private:
   const int size_;
   std::atomic<bool> failed_{false};
-  alignas(64) std::atomic<unsigned> arrivals_{0};
-  std::atomic<unsigned> meetings_{0};
+  alignas(64) std::atomic<std::uint64_t> arrivals_{0};
 };
 
 // Sizes a team whose members meet every few microseconds. One descheduled member stalls them all,

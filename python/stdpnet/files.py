@@ -1,6 +1,7 @@
 """Reading users' text files, and writing files without losing what is there."""
 
 import os
+import tempfile
 import tomllib
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -34,13 +35,22 @@ def read_toml(path: PathLike) -> dict[str, Any]:
         ) from error
 
 
+@contextmanager
+def writing(path: PathLike) -> Iterator[None]:
+    """Turns a failure to create the file into advice."""
+    try:
+        yield
+    except OSError as error:
+        raise InputError(f"Cannot write {path}: {error.strerror}. Choose another path.") from error
+
+
 def check_writable(path: Path, force: bool) -> None:
-    if not os.path.isdir(path.parent):  # noqa: PTH112 (Path.is_dir raises on forbidden folders)
-        raise InputError(f"Cannot write {path}: there is no folder {path.parent}. Create it first.")
-    if not os.access(path.parent, os.W_OK | os.X_OK):
-        raise InputError(f"Cannot write {path}: its folder is read-only. Choose another one.")
-    if path.exists() and not path.is_file():
-        raise InputError(f"Cannot write {path}: it is a folder or a device. Name a file.")
+    with writing(path):
+        if not path.parent.is_dir():
+            raise InputError(f"Cannot write {path}: there is no folder {path.parent}. Create it.")
+        if path.exists() and not path.is_file():
+            raise InputError(f"Cannot write {path}: it is a folder or a device. Name a file.")
+        tempfile.TemporaryFile(dir=path.parent).close()
     if os.path.lexists(path) and not force:
         raise InputError(f"{path} exists. Choose another name, or replace it with --force.")
 
@@ -51,10 +61,6 @@ def new_file(path: PathLike, force: bool) -> Iterator[Path]:
     path = Path(path)
     check_writable(path, force)
     scratch = path.with_name(f".partial-{os.getpid()}{path.suffix}")
-    try:
-        scratch.touch()
-    except OSError as error:
-        raise InputError(f"Cannot write {path}: {error.strerror}.") from error
     try:
         yield scratch
         check_writable(path, force)

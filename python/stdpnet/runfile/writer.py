@@ -13,7 +13,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from stdpnet import __version__
 from stdpnet.errors import InputError
-from stdpnet.files import check_writable, reading
+from stdpnet.files import check_writable, reading, writing
 from stdpnet.runfile import layout
 from stdpnet.runfile.journal import JournaledFile
 
@@ -42,12 +42,11 @@ class RunWriter:
         """Starts a draft that takes the file's name at the first commit."""
         check_writable(path, force)
         if path.exists():
-            JournaledFile(path, writable=True).close()  # Refuses to replace a run in progress.
+            with writing(path):
+                JournaledFile(path, writable=True).close()  # Refuses to replace a run in progress.
         draft = path.with_name(path.name + ".partial")
-        try:
+        with writing(path):
             store = JournaledFile(draft, writable=True, create=True)
-        except OSError as error:
-            raise InputError(f"Cannot write {path}: {error.strerror}.") from error
         try:
             if copy_of:
                 with copy_of.open("rb") as original:
@@ -71,6 +70,8 @@ class RunWriter:
         with layout.reporting_damage(path):
             writer = cls(path, store, "r+")
         try:
+            with layout.reporting_damage(path):
+                writer.file.visititems(_read_last_row)
             writer.commit()  # Cuts off whatever a killed writer left past the end.
         except BaseException:
             writer.close()
@@ -171,6 +172,12 @@ class RunWriter:
         dataset[end:] = rows.astype(dataset.dtype, copy=False)
         if self._store.failure:
             raise self._store.failure
+
+
+def _read_last_row(_: str, item: h5py.HLObject) -> None:
+    """Verifies the checksums of everything that appending will touch."""
+    if isinstance(item, h5py.Dataset):
+        item[-1:]
 
 
 def unit_dtype(units: int) -> type[np.unsignedinteger[Any]]:

@@ -95,8 +95,11 @@ def read_table(path: PathLike) -> Table:
             lines = [line.strip("\n")[:10_000] for line in islice(file, _LINES_INSPECTED)]
         separator, rows, width = _find_separator(path, lines)
         first = next(n for n, row in enumerate(rows) if _is_data(row))
-        above = [row for row in rows[:first] if row]
-        header = next((row for row in reversed(above) if _filled(row) == width), None)
+        # Titles and comments stand above the header, so a bad first row must not pass for one.
+        headers = [n for n in range(first) if _filled(rows[n]) >= width and not _numbers(rows[n])]
+        header = rows[headers[-1]] if headers else None
+        if headers:
+            first = next(n for n in range(headers[-1], len(rows)) if _numbers(rows[n]))
         try:
             cells = pd.read_csv(
                 path,
@@ -148,8 +151,11 @@ def _filled(row: list[str]) -> int:
 
 def _is_data(row: list[str]) -> bool:
     """A row of mostly numbers. A title may hold a number, but it holds more words."""
-    numbers = sum(bool(_NUMERIC.fullmatch(cell)) for cell in row)
-    return _filled(row) >= 2 and 2 * numbers >= _filled(row)
+    return _filled(row) >= 2 and 2 * _numbers(row) >= _filled(row)
+
+
+def _numbers(row: list[str]) -> int:
+    return sum(bool(_NUMERIC.fullmatch(cell)) for cell in row)
 
 
 def _split_unit(heading: str) -> tuple[str, str | None]:

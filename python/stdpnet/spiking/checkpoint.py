@@ -40,7 +40,7 @@ def save_checkpoint(network: _core.Network, writer: RunWriter, units: int, logge
     writer.put_rows(f"{draft}/synapses", pieces, units, sum(levels))
     for name in _STATE_ARRAYS:
         writer.put(f"{draft}/{name}", state[name])
-    writer.file[draft].attrs.update(step=state["step"], epoch_start=state["epoch_start"])
+    writer.file[draft].attrs.update({name: state[name] for name in state.keys() - _STATE_ARRAYS})
 
     if state["step"] == state["epoch_start"]:
         # Every row is up to date, so the two can share their data.

@@ -27,7 +27,7 @@ from stdpnet.times import format_ms, to_steps
 
 SEQUENCES = ("AA", "BB", "AB", "BA", "AB|BA")
 STIMULI = ("none", "bars", "random", *SEQUENCES)
-LARGEST_SIZE = 20_000
+LARGEST_SIZE = 10_000
 
 
 class StimulusSettings(Settings):
@@ -77,14 +77,14 @@ class Config(Conditions):
     tau_mem: Milliseconds = Field(15, ge=0.1)
     refractory_excitatory: Steps = Field(2, le=100_000)
     refractory_inhibitory: Steps = Field(1, le=100_000)
-    psp_excitatory: Millivolts = Field(0.84, ge=0)
-    psp_inhibitory: Millivolts = Field(-2.8, le=0)
+    psp_excitatory: float = Field(0.84, ge=0, le=1e4)
+    psp_inhibitory: float = Field(-2.8, ge=-1e4, le=0)
     background_rate: float = Field(10, ge=0, le=1000)
     background_inputs: float = Field(100, ge=0, le=1e4)
     background_psp: Millivolts = 0.84
 
     tau_syn: Milliseconds = Field(14, ge=0.1)
-    tau_act: Milliseconds = Field(11_000, ge=10)
+    tau_act: Milliseconds = Field(11_000, ge=100)
     trace_max: float = Field(2, ge=0, le=1e4)
     bands: Annotated[Literal["relative", "absolute"], AnyCase] = "relative"
     band_width: float = Field(20, ge=1e-2, le=1e6)

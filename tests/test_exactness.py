@@ -1,0 +1,121 @@
+"""The core against the plain equations."""
+
+import numpy as np
+import pytest
+import reference
+from helpers import BUSY
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import stdpnet
+from stdpnet.spiking.protocol import make_protocol
+
+TINY = {"size": 10, "scaling": "none", "seed": 1, "duration": "3s"}
+PAIR = {"wiring": ([0, 1], [1, 0]), "inhibitory": [0, 0], "background_rate": 0, "seed": 1}
+SCENARIOS = {
+    "circuits": TINY | {"stim": "bars", "scaling": "constant_degree"},
+    "spontaneous": TINY | {"preset": "spontaneous", "scaling": "talk", "duration": "8s"},
+    "saturated": TINY | {"psp_excitatory": 5, "psp_inhibitory": -0.5, "duration": "1s"},
+    "firing at every step": TINY
+    | {"background_rate": 950, "refractory_excitatory": "0ms", "duration": "600ms"},
+    "simultaneous spikes": PAIR
+    | {"stim": ([0, 0, 3, 3, 9], [0, 1, 0, 1, 1]), "stim_period": "20ms", "duration": "2s"},
+    "long silence": PAIR
+    | {"stim": ([5, 9, 9000, 9004, 9008], [0, 1, 1, 0, 1]), "tau_syn": "400ms", "duration": "10s"},
+    "decay alone": PAIR | {"preset": "spontaneous", "duration": "8s"},
+    "fast decay": TINY | {"bands": "absolute", "tau_act": "150ms", "duration": "600ms"},
+    "held at the floor": TINY | {"bands": "absolute", "tau_act": "900ms", "pruning": False},
+    "switches": TINY
+    | {
+        "band_width": 5,
+        "stim": "random",
+        "schedule": [
+            {"at": "333ms", "plasticity": False},
+            {"at": "601ms", "plasticity": True, "pruning": False},
+            {"at": "1750ms", "pruning": True, "stim": "bars"},
+        ],
+    },
+}
+
+
+def run_both(threads=None, **given):
+    """The core's run, with every unit and plastic synapse probed, and the reference's."""
+    wired = stdpnet.simulate(**given | {"duration": "0s"})
+    plastic, units = wired.synapses(), np.arange(len(wired.units))
+    probed = {"probe_units": units, "probe_synapses": np.stack([plastic.pre, plastic.post], 1)}
+    run = stdpnet.simulate(**given, **probed, threads=threads, record_prunings=True)
+    return run, reference.simulate(make_protocol(given), plastic, wired.fixed_synapses())
+
+
+def assert_agree(run, expected, steps):
+    spikes, probes = run.spikes(stop=f"{steps}ms"), run.probes(stop=f"{steps}ms")
+    times, units = np.nonzero(np.array(expected.S)[:steps])
+    np.testing.assert_array_equal(spikes.times, times)
+    np.testing.assert_array_equal(spikes.units, units)
+    A, L, V = (np.array(rows)[:steps] for rows in (expected.A, expected.L, expected.V))
+    assert np.array_equal(probes.activation, A)
+    assert np.allclose(probes.value[A > 0], L[A > 0], rtol=0, atol=1e-3)
+    assert np.allclose(probes.potential, V, rtol=1e-5, atol=1e-3)
+
+
+@pytest.mark.parametrize("name", SCENARIOS)
+def test_spike_for_spike_and_level_for_level(name):
+    run, expected = run_both(**SCENARIOS[name])
+    assert_agree(run, expected, run.duration)
+
+    A, start, end = np.array(expected.A), run.synapses("0s"), run.synapses()
+    np.testing.assert_array_equal(end.activation, A[-1][A[-1] > 0])
+    np.testing.assert_array_equal(end.post, start.post[A[-1] > 0])
+    gone, log = A[-1] == 0, run.prunings()
+    pruned = zip((A > 0).sum(axis=0)[gone], start.pre[gone], start.post[gone], strict=True)
+    assert list(zip(log.times, log.pre, log.post, strict=True)) == sorted(pruned)
+
+
+def test_scenarios_reach_the_cases_they_are_named_for():
+    def run(name):
+        return stdpnet.simulate(**SCENARIOS[name], record_prunings=True)
+
+    assert run("saturated").history.excitatory_rate[-1] > 300
+    assert run("firing at every step").history.excitatory_rate[-1] > 900
+    assert (np.diff(run("simultaneous spikes").spikes().times) == 0).sum() == 200
+    assert np.diff(run("long silence").spikes().times).max() > 8000
+    # From 50 down to 40, and then from 30 down to 20, with a time constant of 11 s.
+    expected = np.ceil(11_000 * np.log(50 / 40)) + np.ceil(11_000 * np.log(30 / 20))
+    assert run("decay alone").prunings().times.tolist() == [expected] * 2
+    levels = run("held at the floor").history.levels[-1]
+    assert levels[0] == 0 and levels[1] > 0.9 * levels.sum()
+
+
+@settings(max_examples=30)
+@given(
+    seed=st.integers(0, 2**32),
+    threads=st.integers(1, 4),
+    bands=st.sampled_from(["relative", "absolute"]),
+    band_width=st.floats(3, 20),
+    psp_excitatory=st.floats(0.3, 4),
+    background_rate=st.floats(5, 200),
+    tau_syn=st.integers(1, 300).map("{}ms".format),
+    tau_act=st.integers(100, 20_000).map("{}ms".format),
+    refractory_excitatory=st.sampled_from(["0ms", "1ms", "7ms"]),
+    pruning=st.booleans(),
+)
+def test_any_parameters_agree_until_rounding_could_decide(**drawn):
+    generator = np.random.default_rng(drawn["seed"])
+    wiring = np.triu(generator.random((12, 12)) < 0.6, 1) | np.tril(generator.random((12, 12)) < 0.4, -1)
+    run, expected = run_both(**drawn, wiring=wiring, inhibitory=np.arange(12) > 9, duration="777ms")
+    assert_agree(run, expected, expected.steps_without_near_tie)
+
+
+@pytest.mark.parametrize("preset", ["circuits", "spontaneous"])
+def test_replaying_a_long_run_in_float64_gives_the_same_levels(preset):
+    run = stdpnet.simulate(**BUSY | {"size": 10, "band_width": 20}, preset=preset, duration="40s")
+    start, spikes = run.synapses("0s"), run.spikes()
+    S = np.zeros((run.duration, len(run.units)))
+    S[spikes.times.astype(int), spikes.units] = 1
+    rule = reference.Plasticity(run.config, len(run.units), start.pre, start.post)
+    for fired in S:
+        rule.step(fired)
+
+    ours = run.synapses().to_sparse()[start.pre, start.post]
+    assert 0 < (ours == 0).mean() < 1
+    assert (ours == reference.ACTIVATION[rule.level]).mean() >= 0.995
