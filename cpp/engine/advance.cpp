@@ -1,11 +1,11 @@
 // The run loop.
 //
-// A spike at step t reaches V at t + 2, so the spikes of two steps follow from earlier ones alone.
-// Each thread therefore fires its blocks' units for two steps, meets the others once, and then
-// transmits all spikes of those two steps to the synapses onto its own blocks. (It sends a
-// block's own spikes down its fixed synapses while waiting, which evens out the load.) Epochs end
-// at fixed absolute steps and input is counted in integers, so no result depends on the number of
-// threads, on how a run is cut into stretches, or on what is read from it.
+// A spike at step t reaches V at t + 2, so the spikes of step t + 1 do not depend on those of t.
+// Each thread therefore fires its blocks' units one step ahead, posts those spikes, and only then
+// transmits everyone's spikes of step t to the synapses onto its own blocks: threads that are less
+// than a step apart never wait. Epochs end at fixed absolute steps and input is counted in
+// integers, so no result depends on the number of threads, on how a run is cut into stretches, or
+// on what is read from it.
 
 #include <chrono>
 
@@ -27,6 +27,7 @@ Stretch Network::advance(Step steps, const Stimulus& stimulus) {
   stretch.values.resize(samples_before(stop) * probes_.sources.size());
   stretch.activations.resize(stretch.values.size());
 
+  for (const auto& block : blocks_) block->mailbox.clear();
   constexpr Step kWorthStartingThreads = 100'000;  // Steps times units.
   const int members = steps * unit_count() < kWorthStartingThreads ? 1 : sizer_.size();
   const auto start = std::chrono::steady_clock::now();
@@ -49,35 +50,28 @@ void Network::run_member(Team& team, int member, int members, Step stop, const S
                          Stretch& stretch) {
   const std::span own(blocks_.begin() + blocks_.size() * member / members,
                       blocks_.begin() + blocks_.size() * (member + 1) / members);
+  const auto fire_own = [&](Step step) {
+    if (step == stop) return;
+    for (const auto& block : own) fire(*block, step, stimulus, stretch);
+  };
+
   Step epoch_start = epoch_start_;
-  int slot = 0;
-  std::uint64_t meetings = 0;
-  for (Step step = step_; step < stop; slot ^= 2) {
-    const Step epoch_end = step - step % kEpoch + kEpoch;
-    const int pair = static_cast<int>(std::min({Step{2}, stop - step, epoch_end - step}));
+  fire_own(step_);
+  for (Step step = step_; step < stop; ++step) {
+    for (const auto& block : blocks_) block->mailbox.prefetch(step);
+    fire_own(step + 1);
+    for (const auto& block : blocks_) team.wait_until([&] { return block->mailbox.holds(step); });
+
     const int tick = static_cast<int>(step - epoch_start);
-
-    for (const auto& block : own) {
-      for (int k = 0; k < pair; ++k) fire(*block, step + k, slot + k, stimulus, stretch);
+    for (const auto& block : own) transmit(*block, step, tick, stretch);
+    if ((step + 1) % kEpoch == 0) {
+      for (const auto& block : own) block->plastic.settle(tick + 1);
+      epoch_start = step + 1;
     }
-    team.arrive();
-    for (const auto& block : own) {
-      for (int k = 0; k < pair; ++k) {
-        block->fixed.transmit(block->mailboxes[slot + k].spikes(), block->units.input(step + k));
-      }
-    }
-    team.wait_for_arrivals(++meetings);
-    for (const auto& block : own) {
-      for (int k = 0; k < pair; ++k) transmit(*block, step + k, tick + k, slot + k, stretch);
-      if (step + pair == epoch_end) block->end_epoch(tick + pair);
-    }
-
-    step += pair;
-    if (step == epoch_end) epoch_start = step;
   }
 }
 
-void Network::fire(Block& block, Step step, int slot, const Stimulus& stimulus, Stretch& stretch) {
+void Network::fire(Block& block, Step step, const Stimulus& stimulus, Stretch& stretch) {
   if (!block.unit_probes.empty() && step % probes_.interval == 0) {
     const std::size_t row = samples_before(step) * probes_.units.size();
     for (const std::size_t probe : block.unit_probes) {
@@ -85,14 +79,13 @@ void Network::fire(Block& block, Step step, int slot, const Stimulus& stimulus, 
     }
   }
 
-  Block::Mailbox& mailbox = block.mailboxes[slot];
-  mailbox.count = block.units.fire(step, stimulus, mailbox.units.data());
-  const auto spikes = mailbox.spikes();
+  const std::span spikes(block.firing.data(), block.units.fire(step, stimulus, block.firing.data()));
+  block.mailbox.post(step, spikes);
   block.fired.targets.insert(block.fired.targets.end(), spikes.begin(), spikes.end());
   block.fired.end_row();
 }
 
-void Network::transmit(Block& block, Step step, int tick, int slot, Stretch& stretch) {
+void Network::transmit(Block& block, Step step, int tick, Stretch& stretch) {
   if (!block.synapse_probes.empty() && step % probes_.interval == 0) {
     const std::size_t row = samples_before(step) * probes_.sources.size();
     for (const std::size_t probe : block.synapse_probes) {
@@ -103,16 +96,16 @@ void Network::transmit(Block& block, Step step, int tick, int slot, Stretch& str
     }
   }
 
-  const auto own = block.mailboxes[slot].spikes();
-  block.arrived.assign(own.begin(), own.end());
+  block.arrived.clear();
+  const auto own = block.fired[step - step_];
   for (const auto& sender : blocks_) {
-    const auto spikes = sender->mailboxes[slot].spikes();
-    if (sender.get() != &block)
-      block.arrived.insert(block.arrived.end(), spikes.begin(), spikes.end());
+    const auto spikes = sender.get() == &block ? own : sender->mailbox.spikes(step);
+    block.arrived.insert(block.arrived.end(), spikes.begin(), spikes.end());
   }
   std::uint32_t* const input = block.units.input(step);
-  block.fixed.transmit(std::span(block.arrived).subspan(own.size()), input);
-  block.plastic.transmit(block.arrived, own, tick, input);
+  block.plastic.prepare(block.arrived);
+  block.fixed.transmit(block.arrived, input);
+  block.plastic.transmit(own, tick, input);
 }
 
 void Network::collect_spikes(Step steps, Rows& spikes) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "engine/fixed.hpp"
+#include "engine/mailbox.hpp"
 #include "engine/network.hpp"
 #include "engine/plastic.hpp"
 #include "engine/units.hpp"
@@ -8,30 +9,17 @@
 namespace stdpnet {
 
 struct Network::Block {
-  // One step's spikes, posted for the other threads.
-  struct alignas(128) Mailbox {
-    Buffer<Unit> units;
-    std::size_t count = 0;
-
-    std::span<const Unit> spikes() const { return {units.data(), count}; }
-  };
-
   Block(const Parameters& parameters, const Kernels& kernels, Unit first_unit, Unit unit_count,
         const std::vector<std::uint8_t>& inhibitory)
       : first(first_unit),
         count(unit_count),
         units(parameters, kernels, first, count, inhibitory),
-        fixed(first, count, inhibitory),
-        plastic(parameters, kernels, first, count) {
-    for (Mailbox& mailbox : mailboxes) mailbox.units.resize(count + 64);
-  }
+        fixed(kernels, first, count, inhibitory),
+        plastic(parameters, kernels, first, count),
+        mailbox(count),
+        firing(count + 64) {}
 
   bool owns(Unit unit) const { return unit - first < count; }
-
-  void end_epoch(int tick) {
-    plastic.settle(tick);
-    units.zero_negligible();
-  }
 
   const Unit first;
   const Unit count;
@@ -39,8 +27,8 @@ struct Network::Block {
   FixedSynapses fixed;
   PlasticSynapses plastic;
 
-  // Two steps are posted while slower threads may still be reading the two before.
-  std::array<Mailbox, 4> mailboxes;
+  Mailbox mailbox;
+  Buffer<Unit> firing;
   std::vector<Unit> arrived;
   Rows fired;  // The spikes of the stretch so far, by step.
 

@@ -5,44 +5,53 @@
 namespace stdpnet {
 
 void FixedSynapses::add(const Rows& rows) {
+  require(rows_.size() + rows.size() <= inhibitory_.size(), "more rows than units");
   for (std::size_t source = 0; source < rows.size(); ++source) {
-    std::size_t header = segments_.size();
-    for (const Unit target : rows.within(source, first_, first_ + count_)) {
-      const auto page = static_cast<std::uint16_t>((target - first_) / kPage);
-      if (header == segments_.size() || segments_[header] != page) {
-        header = segments_.size();
-        segments_.push_back(page);
-        segments_.push_back(0);
-      }
-      segments_.push_back((target - first_) % kPage);
-      ++segments_[header + 1];
-    }
-    starts_.push_back(segments_.size());
+    rows_.push_back(add_row(rows.within(source, first_, first_ + count_), inhibitory_[rows_.size()]));
   }
 }
 
-void FixedSynapses::transmit(std::span<const Unit> spikes, std::uint32_t* input) {
-  // Excitatory rows are listed from the front and inhibitory ones from the back, without a branch.
-  if (firing_.size() <= spikes.size()) firing_.resize(2 * spikes.size() + 1);
-  Segments *const first = firing_.data(), *const last = first + firing_.size();
-  Segments *excitatory_end = first, *inhibitory_begin = last;
-  for (const Unit source : spikes) {
-    const Segments segments = row(source);
-    __builtin_prefetch(segments.begin);
-    __builtin_prefetch(segments.begin + kRun);
-    *excitatory_end = inhibitory_begin[-1] = segments;
-    const bool reaches = segments.begin != segments.end, inhibits = inhibitory_[source];
-    excitatory_end += reaches & !inhibits;
-    inhibitory_begin -= reaches & inhibits;
+FixedSynapses::FixedRow FixedSynapses::add_row(std::span<const Unit> targets, bool inhibitory) {
+  if (targets.empty()) return {kEmpty, 0};
+  if (inhibitory && dense_.suits(targets.size())) return {kDense, dense_.add(targets, first_)};
+
+  const std::size_t start = segments_.size();
+  std::size_t header = start;
+  for (const Unit target : targets) {
+    const auto page = static_cast<std::uint16_t>((target - first_) / kPage);
+    if (header == segments_.size() || segments_[header] != page) {
+      header = segments_.size();
+      segments_.push_back(page);
+      segments_.push_back(0);
+    }
+    segments_.push_back((target - first_) % kPage);
+    ++segments_[header + 1];
   }
-  deliver({first, excitatory_end}, 1, input);
-  deliver({inhibitory_begin, last}, kInhibitoryInput, input);
+  segments_[header] += kLastSegment;
+  return {inhibitory ? kInhibitory : kExcitatory, start};
+}
+
+void FixedSynapses::transmit(std::span<const Unit> spikes, std::uint32_t* input) {
+  if (firing_.size() < 3 * spikes.size()) firing_.resize(3 * spikes.size());
+  const auto list = [&](int number) { return firing_.data() + number * spikes.size(); };
+  std::uint64_t *excitatory = list(0), *inhibitory = list(1), *dense = list(2);
+  for (const Unit source : spikes) {
+    // The kinds come in random order, so they are sorted out without a branch.
+    const FixedRow row = rows_[source];
+    *excitatory = *inhibitory = *dense = row.start;
+    excitatory += row.kind == kExcitatory;
+    inhibitory += row.kind == kInhibitory;
+    dense += row.kind == kDense;
+  }
+  for (const std::size_t row : std::span(list(2), dense)) dense_.prefetch(row);
+  deliver({list(0), excitatory}, 1, input);
+  deliver({list(1), inhibitory}, kInhibitoryInput, input);
+  dense_.inhibit({list(2), dense}, input);
 }
 
 // Loops of unpredictable length cost more than the additions in them. So segments are taken in
 // whole runs, and what is left over from each is gathered into one long list.
-void FixedSynapses::deliver(std::span<const Segments> rows, std::uint32_t amount,
-                            std::uint32_t* input) {
+void FixedSynapses::deliver(std::span<const std::uint64_t> starts, std::uint32_t amount, std::uint32_t* input) const {
   constexpr std::size_t kGathered = 1024;
   Unit leftovers[kGathered + 2 * kRun];
   std::size_t gathered = 0;
@@ -52,9 +61,18 @@ void FixedSynapses::deliver(std::span<const Segments> rows, std::uint32_t amount
     gathered = 0;
   };
 
-  for (std::size_t index = 0; index < rows.size(); ++index) {
-    const std::uint16_t* ahead = rows[std::min(index + 2, rows.size() - 1)].begin + kRun;
-    for_each_segment(rows[index], [&](Unit page, std::span<const std::uint16_t> targets) {
+  constexpr std::size_t kAhead = 12;
+  const auto row = [&](std::size_t index) { return &segments_[starts[std::min(index, starts.size() - 1)]]; };
+  const auto prefetch = [&](std::size_t index) {
+    __builtin_prefetch(row(index));
+    __builtin_prefetch(row(index) + kRun);
+  };
+  for (std::size_t index = 0; index < std::min(kAhead, starts.size()); ++index) prefetch(index);
+
+  for (std::size_t index = 0; index < starts.size(); ++index) {
+    prefetch(index + kAhead);
+    const std::uint16_t* ahead = row(index + 2) + kRun;
+    for_each_segment(starts[index], [&](Unit page, std::span<const std::uint16_t> targets) {
       const std::uint16_t* run = targets.data();
       std::uint32_t* page_input = input + page;
       asm("" : "+r"(page_input));  // Stops the compiler from adding `page` to every target.
@@ -72,7 +90,10 @@ void FixedSynapses::deliver(std::span<const Segments> rows, std::uint32_t amount
 }
 
 void FixedSynapses::read(Unit source, std::vector<Unit>& targets) const {
-  for_each_segment(row(source), [&](Unit page, std::span<const std::uint16_t> within) {
+  const FixedRow row = rows_[source];
+  if (row.kind == kDense) dense_.read(row.start, first_, targets);
+  if (row.kind == kDense || row.kind == kEmpty) return;
+  for_each_segment(row.start, [&](Unit page, std::span<const std::uint16_t> within) {
     for (const std::uint16_t target : within) targets.push_back(first_ + page + target);
   });
 }

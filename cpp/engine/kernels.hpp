@@ -1,6 +1,6 @@
 #pragma once
 
-// The two vector loops, and the plain data that they work on. See simd.hpp for why nothing here
+// The vector loops, and the plain data that they work on. See simd.hpp for why nothing here
 // has member functions.
 
 #include <cstddef>
@@ -19,6 +19,14 @@ struct Membranes {
   float threshold;
   float leak;
   std::size_t groups;  // Of 64 units.
+};
+
+// 512 consecutive units as bits. Unit n is bit n / 16 of word n % 16, so that one bit of each word
+// lines up with a run of input words.
+constexpr unsigned kTileWords = 16;
+constexpr unsigned kTileUnits = 32 * kTileWords;
+struct alignas(64) Tile {
+  std::uint32_t word[kTileWords];
 };
 
 // A plastic synapse's key holds its target above its activation A. With four bits for A, the
@@ -101,6 +109,10 @@ struct BatchDone {
 struct Kernels {
   // Adds and clears the input, sets one bit for each unit at threshold, and applies the leak.
   void (*integrate)(const Membranes&, std::uint32_t* input, std::uint64_t* at_threshold);
+
+  // Adds an inhibitory spike to `input` for each bit of the chosen rows, of `tiles` tiles each.
+  void (*inhibit)(const Tile* rows, std::size_t tiles, const std::uint64_t* chosen,
+                  std::size_t count, std::uint32_t* input);
 
   // Updates L in one batch of the sources' rows. Synapses that may change level are left as they
   // were, and listed. Each scratch array needs room for kBatch + kMostLanes + the longest row.

@@ -88,7 +88,7 @@ void Network::set_conditions(const Conditions& conditions) {
   const bool rule_changes =
       conditions.plasticity != conditions_.plasticity || conditions.pruning != conditions_.pruning;
   if (rule_changes && tick() > 0) {
-    in_each_block([this](Block& block) { block.end_epoch(tick()); });
+    in_each_block([this](Block& block) { block.plastic.settle(tick()); });
     epoch_start_ = step_;
   }
   for (const auto& block : blocks_) {

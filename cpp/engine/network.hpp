@@ -52,8 +52,8 @@ class Network {
 
   void run_member(Team& team, int member, int members, Step stop, const Stimulus& stimulus,
                   Stretch& stretch);
-  void fire(Block& block, Step step, int slot, const Stimulus& stimulus, Stretch& stretch);
-  void transmit(Block& block, Step step, int tick, int slot, Stretch& stretch);
+  void fire(Block& block, Step step, const Stimulus& stimulus, Stretch& stretch);
+  void transmit(Block& block, Step step, int tick, Stretch& stretch);
   void collect_spikes(Step steps, Rows& spikes);
   Step samples_before(Step step) const;
 

@@ -74,20 +74,23 @@ void PlasticSynapses::update(std::span<const Unit> sources, int tick, std::uint3
              });
 }
 
-void PlasticSynapses::transmit(std::span<const Unit> spikes, std::span<const Unit> own, int tick,
-                               std::uint32_t* input) {
-  for (const Unit unit : own) history_.mark_firing(unit - first_);
-
-  // Listing the rows first lets their cache misses overlap, and skips empty ones without a branch.
+void PlasticSynapses::prepare(std::span<const Unit> spikes) {
   std::size_t busy = 0;
   for (const Unit source : spikes) {
-    const Row& row = rows_[source];
-    __builtin_prefetch(&keys_[row.start]);
-    __builtin_prefetch(&values_[row.start]);
+    const Row row = rows_[source];
+    for (const std::uint32_t position : {row.start, row.start + 15}) {
+      __builtin_prefetch(&keys_[position]);
+      __builtin_prefetch(&values_[position]);
+    }
     busy_sources_[busy] = source;
     busy += row.count > 0;
   }
-  const std::span sources(busy_sources_.data(), busy);
+  busy_ = busy;
+}
+
+void PlasticSynapses::transmit(std::span<const Unit> own, int tick, std::uint32_t* input) {
+  for (const Unit unit : own) history_.mark_firing(unit - first_);
+  const std::span sources(busy_sources_.data(), busy_);
   update(sources, tick, input);
 
   for (const Unit source : sources) rows_[source].trace = {rule_.trace_max(), tick + 1};

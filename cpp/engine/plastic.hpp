@@ -23,9 +23,10 @@ class PlasticSynapses {
   void set_conditions(const Conditions& conditions) { rule_.set_conditions(conditions); }
   void log_prunings() { logging_ = true; }
 
-  // One step, given all of its spikes and those of this block's own units.
-  void transmit(std::span<const Unit> spikes, std::span<const Unit> own, int tick,
-                std::uint32_t* input);
+  // One step, in two parts so that other work can hide the rows' cache misses. The first takes all
+  // of the step's spikes, and the second those of this block's own units.
+  void prepare(std::span<const Unit> spikes);
+  void transmit(std::span<const Unit> own, int tick, std::uint32_t* input);
 
   // Brings every row up to `tick`, and starts an epoch there.
   void settle(int tick);
@@ -73,6 +74,7 @@ class PlasticSynapses {
   std::vector<Pruning> prunings_;
 
   Buffer<Unit> busy_sources_;
+  std::size_t busy_ = 0;
   Buffer<Unsettled> unsettled_;
   Buffer<std::uint32_t> staging_;
   Staged staged_;

@@ -46,6 +46,7 @@ float Units::potential(Unit unit, Step step) {
 std::size_t Units::fire(Step step, const Stimulus& stimulus, Unit* spikes) {
   kernels_.integrate(membranes_, input(step), at_threshold_.data());
   const std::size_t fired = reset_unless_refractory(step, spikes, list_at_threshold(spikes));
+  if (step % 256 == 0) zero_negligible();
   add_background(step);
   add_stimulus(step, stimulus);
   return fired;
@@ -95,6 +96,7 @@ void Units::add_stimulus(Step step, const Stimulus& stimulus) {
   }
 }
 
+// Denormal numbers are slow, and a unit without input would decay into them.
 void Units::zero_negligible() {
   for (float& potential : std::span(potential_.data(), count_)) {
     potential = std::fabs(potential) < 1e-15f ? 0 : potential;

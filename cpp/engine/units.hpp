@@ -27,9 +27,6 @@ class Units {
   // Takes one step, and lists the units that fire in it. Returns their number.
   std::size_t fire(Step step, const Stimulus& stimulus, Unit* spikes);
 
-  // Denormal numbers are slow, and a unit without input would decay into them.
-  void zero_negligible();
-
   void append_spike_counts(std::vector<std::int64_t>& counts) const;
   void save(NetworkState& state) const;
   void restore(const NetworkState& state);
@@ -40,9 +37,10 @@ class Units {
     std::int64_t count = 0;
   };
 
-  std::size_t padded_count() const { return 64 * groups_; }
+  std::size_t padded_count() const { return (count_ + kTileUnits - 1) / kTileUnits * kTileUnits; }
   std::size_t list_at_threshold(Unit* units) const;
   std::size_t reset_unless_refractory(Step step, Unit* units, std::size_t count);
+  void zero_negligible();
   void add_background(Step step);
   void add_stimulus(Step step, const Stimulus& stimulus);
 

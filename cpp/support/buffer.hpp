@@ -25,7 +25,7 @@ class Buffer {
   T& operator[](std::size_t index) { return data_[index]; }
   const T& operator[](std::size_t index) const { return data_[index]; }
 
-  void push_back(T value) {
+  void push_back(const T& value) {
     if ((size_ + 1) * sizeof(T) + kSlack > bytes_) remap(pages_for(size_ + size_ / 16 + 1));
     data_[size_++] = value;
   }

@@ -55,17 +55,11 @@ double Team::run(const std::function<void(int)>& job) {
   return std::accumulate(seconds.begin(), seconds.end(), 0.0);
 }
 
-void Team::wait_for_arrivals(std::uint64_t meetings) const {
-  constexpr int kSpinsBeforeYielding = 2000;
-  for (int spins = 0; arrivals_.load(std::memory_order_acquire) < meetings * size_;) {
-    if (spins < kSpinsBeforeYielding) {
-      ++spins;
-      relax();
-    } else {
-      if (failed_) throw TeammateFailed{};
-      std::this_thread::yield();
-    }
-  }
+void Team::pause(std::uint64_t tries) const {
+  constexpr std::uint64_t kSpinsBeforeYielding = 2000;
+  if (tries < kSpinsBeforeYielding) return relax();
+  if (failed_) throw TeammateFailed{};
+  std::this_thread::yield();
 }
 
 void TeamSizer::observe(double wall_seconds, double processor_seconds) {

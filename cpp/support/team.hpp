@@ -15,15 +15,17 @@ class Team {
   // seconds that the members were given.
   double run(const std::function<void(int member)>& job);
 
-  // A meeting has two halves, so that a member can do work of its own while the others catch up.
-  void arrive() { arrivals_.fetch_add(1, std::memory_order_release); }
-  // Returns once every member has arrived this many times.
-  void wait_for_arrivals(std::uint64_t meetings) const;
+  // Waits for something that another member does.
+  template <class Condition>
+  void wait_until(Condition done) const {
+    for (std::uint64_t tries = 0; !done(); ++tries) pause(tries);
+  }
 
  private:
+  void pause(std::uint64_t tries) const;
+
   const int size_;
   std::atomic<bool> failed_{false};
-  alignas(64) std::atomic<std::uint64_t> arrivals_{0};
 };
 
 // Sizes a team whose members meet every few microseconds. One descheduled member stalls them all,

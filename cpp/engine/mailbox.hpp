@@ -1,0 +1,49 @@
+#pragma once
+
+#include <algorithm>
+#include <span>
+
+#include "engine/parameters.hpp"
+#include "support/buffer.hpp"
+#include "support/rows.hpp"
+
+namespace stdpnet {
+
+// Where a block posts each step's spikes for the other threads. Moving a cache line between cores
+// is slow, so a step's number, count and spikes lie together and are fetched ahead of their use.
+class alignas(128) Mailbox {
+ public:
+  explicit Mailbox(Unit units) : stride_((units + kHeader) / 32 * 32 + 32), words_(kSlots * stride_) {}
+
+  // Gives each slot a step number that cannot be its own.
+  void clear() {
+    for (int slot = 0; slot < kSlots; ++slot) this->slot(slot)[0] = slot + 1;
+  }
+
+  void post(Step step, std::span<const Unit> spikes) {
+    Unit* const words = slot(step);
+    words[1] = static_cast<Unit>(spikes.size());
+    std::copy(spikes.begin(), spikes.end(), words + kHeader);
+    __atomic_store_n(words, static_cast<Unit>(step), __ATOMIC_RELEASE);
+  }
+
+  bool holds(Step step) { return __atomic_load_n(slot(step), __ATOMIC_ACQUIRE) == static_cast<Unit>(step); }
+
+  std::span<const Unit> spikes(Step step) { return {slot(step) + kHeader, slot(step)[1]}; }
+
+  void prefetch(Step step) {
+    for (int line = 0; line < 4; ++line) __builtin_prefetch(slot(step) + 16 * line);
+  }
+
+ private:
+  // A thread posts step t + 1 only after seeing everyone's t - 1, and so they are done with t - 3.
+  static constexpr int kSlots = 4;
+  static constexpr int kHeader = 2;
+
+  Unit* slot(Step step) { return &words_[(step % kSlots) * stride_]; }
+
+  std::size_t stride_;
+  Buffer<Unit> words_;
+};
+
+}  // namespace stdpnet
