@@ -79,7 +79,8 @@ void Network::fire(Block& block, Step step, const Stimulus& stimulus, Stretch& s
     }
   }
 
-  const std::span spikes(block.firing.data(), block.units.fire(step, stimulus, block.firing.data()));
+  const std::span spikes(block.firing.data(),
+                         block.units.fire(step, stimulus, block.firing.data()));
   block.mailbox.post(step, spikes);
   block.fired.targets.insert(block.fired.targets.end(), spikes.begin(), spikes.end());
   block.fired.end_row();

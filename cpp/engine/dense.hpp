@@ -14,7 +14,7 @@ namespace stdpnet {
 class DenseRows {
  public:
   DenseRows(const Kernels& kernels, Unit targets)
-      : kernels_(kernels), tiles_((targets + kTileUnits - 1) / kTileUnits) {}
+      : kernels_(kernels), tiles_(tiled(targets) / kTileUnits) {}
 
   // Whether a bitmap takes at most 4 bytes for each of this many synapses.
   bool suits(std::size_t synapses) const { return 4 * synapses >= tiles_ * sizeof(Tile); }

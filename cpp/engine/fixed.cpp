@@ -7,7 +7,8 @@ namespace stdpnet {
 void FixedSynapses::add(const Rows& rows) {
   require(rows_.size() + rows.size() <= inhibitory_.size(), "more rows than units");
   for (std::size_t source = 0; source < rows.size(); ++source) {
-    rows_.push_back(add_row(rows.within(source, first_, first_ + count_), inhibitory_[rows_.size()]));
+    rows_.push_back(
+        add_row(rows.within(source, first_, first_ + count_), inhibitory_[rows_.size()]));
   }
 }
 
@@ -27,6 +28,12 @@ FixedSynapses::FixedRow FixedSynapses::add_row(std::span<const Unit> targets, bo
     segments_.push_back((target - first_) % kPage);
     ++segments_[header + 1];
   }
+  // Whole runs spare the loop a mispredicted tail, where the spare inputs are within reach.
+  for (std::size_t spare = tiled(count_) - segments_[header] * kPage;
+       segments_[header + 1] % kRun && spare < 2 * kPage - kRun; ++spare) {
+    segments_.push_back(static_cast<std::uint16_t>(spare));
+    ++segments_[header + 1];
+  }
   segments_[header] += kLastSegment;
   return {inhibitory ? kInhibitory : kExcitatory, start};
 }
@@ -38,6 +45,8 @@ void FixedSynapses::transmit(std::span<const Unit> spikes, std::uint32_t* input)
   for (const Unit source : spikes) {
     // The kinds come in random order, so they are sorted out without a branch.
     const FixedRow row = rows_[source];
+    __builtin_prefetch(&segments_[row.start]);
+    __builtin_prefetch(&segments_[row.start] + 28);
     *excitatory = *inhibitory = *dense = row.start;
     excitatory += row.kind == kExcitatory;
     inhibitory += row.kind == kInhibitory;
@@ -49,44 +58,21 @@ void FixedSynapses::transmit(std::span<const Unit> spikes, std::uint32_t* input)
   dense_.inhibit({list(2), dense}, input);
 }
 
-// Loops of unpredictable length cost more than the additions in them. So segments are taken in
-// whole runs, and what is left over from each is gathered into one long list.
-void FixedSynapses::deliver(std::span<const std::uint64_t> starts, std::uint32_t amount, std::uint32_t* input) const {
-  constexpr std::size_t kGathered = 1024;
-  Unit leftovers[kGathered + 2 * kRun];
-  std::size_t gathered = 0;
-  const auto add_leftovers = [&] {
-#pragma GCC unroll 8
-    for (std::size_t index = 0; index < gathered; ++index) input[leftovers[index]] += amount;
-    gathered = 0;
-  };
-
-  constexpr std::size_t kAhead = 12;
-  const auto row = [&](std::size_t index) { return &segments_[starts[std::min(index, starts.size() - 1)]]; };
-  const auto prefetch = [&](std::size_t index) {
-    __builtin_prefetch(row(index));
-    __builtin_prefetch(row(index) + kRun);
-  };
-  for (std::size_t index = 0; index < std::min(kAhead, starts.size()); ++index) prefetch(index);
-
+void FixedSynapses::deliver(std::span<const std::uint64_t> starts, std::uint32_t amount,
+                            std::uint32_t* input) const {
   for (std::size_t index = 0; index < starts.size(); ++index) {
-    prefetch(index + kAhead);
-    const std::uint16_t* ahead = row(index + 2) + kRun;
+    const std::uint16_t* upcoming = &segments_[starts[std::min(index + 3, starts.size() - 1)]] + 32;
     for_each_segment(starts[index], [&](Unit page, std::span<const std::uint16_t> targets) {
-      const std::uint16_t* run = targets.data();
       std::uint32_t* page_input = input + page;
       asm("" : "+r"(page_input));  // Stops the compiler from adding `page` to every target.
+      const std::uint16_t *run = targets.data(), *const end = run + targets.size();
       for (std::size_t runs = targets.size() / kRun; runs; --runs, run += kRun) {
-        __builtin_prefetch(ahead += kRun);
-#pragma GCC unroll 32
+        __builtin_prefetch(upcoming += kRun);
         for (std::size_t lane = 0; lane < kRun; ++lane) page_input[run[lane]] += amount;
       }
-      for (std::size_t lane = 0; lane < kRun; ++lane) leftovers[gathered + lane] = page + run[lane];
-      gathered += targets.size() % kRun;
-      if (gathered >= kGathered) add_leftovers();
+      while (run < end) page_input[*run++] += amount;
     });
   }
-  add_leftovers();
 }
 
 void FixedSynapses::read(Unit source, std::vector<Unit>& targets) const {
@@ -94,7 +80,9 @@ void FixedSynapses::read(Unit source, std::vector<Unit>& targets) const {
   if (row.kind == kDense) dense_.read(row.start, first_, targets);
   if (row.kind == kDense || row.kind == kEmpty) return;
   for_each_segment(row.start, [&](Unit page, std::span<const std::uint16_t> within) {
-    for (const std::uint16_t target : within) targets.push_back(first_ + page + target);
+    for (const std::uint16_t target : within) {
+ if (page + target < count_) targets.push_back(first_ + page + target);
+}
   });
 }
 

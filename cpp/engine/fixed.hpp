@@ -26,7 +26,7 @@ class FixedSynapses {
 
  private:
   static constexpr Unit kPage = 1 << 15;
-  static constexpr std::size_t kRun = 32;  // The targets in a cache line.
+  static constexpr std::size_t kRun = 8;
   static constexpr std::uint16_t kLastSegment = 1 << 15;
 
   enum Kind : std::uint8_t { kEmpty, kExcitatory, kInhibitory, kDense };
@@ -47,8 +47,8 @@ class FixedSynapses {
     }
   }
 
-  void deliver(std::span<const std::uint64_t> starts, std::uint32_t amount, std::uint32_t* input) const;
-
+  void deliver(std::span<const std::uint64_t> starts, std::uint32_t amount,
+               std::uint32_t* input) const;
 
   Unit first_;
   Unit count_;

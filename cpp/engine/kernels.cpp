@@ -107,37 +107,13 @@ struct CatchUp {
   }
 };
 
-inline bool is_full(Words lags) { return bits(any_of(lags, 255u << 24)); }
-
-// What a vector of synapses needs to know of its targets.
-struct Targets {
-  Words trace;
-  Words newest_stamp;
-  Words ignored;  // In each byte, the last stamp that the synapse has already seen.
-  Words lags[3];
-  int full_words;
-};
-
-inline void fetch_targets(const RowContext& context, const Staged& batch, std::size_t first,
-                          Targets& targets) {
+// Updates one vector of a batch, leaving there the new L or, for a synapse that may change level,
+// the old one negated. Unless `kDeep`, it looks at four spikes of each target: it leaves alone the
+// synapses that need more, and returns their lanes.
+template <bool kHoldFloor, bool kDeep>
+[[gnu::always_inline]] inline unsigned update_vector(const RowContext& context, const Staged& batch,
+                                                     std::size_t first, int until, bool fires) {
   const Columns record = history_of(batch.keys + first, context.history);
-  const Mask has_trace = less(Floats{}, load<Floats>(batch.traces + first));
-  const Words from = load<Words>(batch.ticks + first) * 0x01010101;
-  targets.ignored = (Words)select(has_trace, (Floats)from, (Floats)~Words{});
-  targets.trace = record.word[0];
-  targets.newest_stamp = record.word[1] & 255;
-  targets.full_words = 0;
-  for (int word = 0; word < 3; ++word) {
-    targets.lags[word] = subtract_bytes(record.word[1 + word], targets.ignored);
-    targets.full_words += is_full(targets.lags[word]);
-  }
-}
-
-// Leaves the new L in the batch or, for a synapse that may change level, the old one negated.
-template <bool kHoldFloor>
-[[gnu::always_inline]] inline void update_vector(const RowContext& context, const Staged& batch,
-                                                 std::size_t first, const Targets& targets,
-                                                 int until, bool fires) {
   const Ints activation = (Ints)(load<Words>(batch.keys + first) & kActivationMask);
   const Ints level = activation - (activation >> 2);
   const Mask below_top = less(level, Ints{} + 3);
@@ -146,21 +122,25 @@ template <bool kHoldFloor>
   const Floats upper = lower + context.band_width;
   const Floats trace = load<Floats>(batch.traces + first);
 
+  const auto from = load<Words>(batch.ticks + first);  // The same in each byte.
+  const auto seen = (Words)select(less(Floats{}, trace), (Floats)from, (Floats)~Words{});
+
   CatchUp<kHoldFloor> sum{trace, lower, upper};
-  sum.take(context, targets.lags[0]);
-  if (targets.full_words > 0) sum.take(context, targets.lags[1]);
-  if (targets.full_words > 1) sum.take(context, targets.lags[2]);
-  const HistoryRecord* plane = context.history;
-  for (bool more = targets.full_words > 2; more;) {
-    const Columns older = history_of(batch.keys + first, plane += context.plane_size);
-    for (int word = 0; word < 4 && more; ++word) {
-      const Words lags = subtract_bytes(older.word[word], targets.ignored);
-      sum.take(context, lags);
-      more = is_full(lags);
+  sum.take(context, subtract_bytes(record.word[1], seen));
+  Mask deeper = any_of(subtract_bytes(record.word[2], seen), 255);
+  if constexpr (kDeep) {
+    Words lags = subtract_bytes(record.word[3], seen);
+    sum.take(context, subtract_bytes(record.word[2], seen));
+    sum.take(context, lags);
+    for (const HistoryRecord* plane = context.history; bits(any_of(lags, 255u << 24));) {
+      const Columns older = history_of(batch.keys + first, plane += context.plane_size);
+#pragma GCC unroll 4
+      for (const Words stamps : older.word) sum.take(context, lags = subtract_bytes(stamps, seen));
     }
+    deeper = Mask{};
   }
 
-  const Words elapsed = until - load<Words>(batch.ticks + first);
+  const Words elapsed = until - (from & 255);
   const Floats loss = loss_over(context.loss, elapsed + fires);
   const Floats before = load<Floats>(batch.values + first);
   Floats unbounded = before + sum.gain;
@@ -171,45 +151,73 @@ template <bool kHoldFloor>
   if constexpr (kHoldFloor) value = max(value, lower - lower * context.loss.low[fires]);
 
   if (fires) {
-    const Floats depression = (Floats)(targets.trace & ~kSignBit) *
-                              power(context.trace_decay, until - targets.newest_stamp);
-    const Floats potentiation = select(any_of(targets.trace, kSignBit),
+    const Floats depression = (Floats)(record.word[0] & ~kSignBit) *
+                              power(context.trace_decay, until - (record.word[1] & 255));
+    const Floats potentiation = select(any_of(record.word[0], kSignBit),
                                        trace * power(context.trace_decay, elapsed), Floats{});
     value += potentiation - depression;
     rose |= less(upper, value);
     fell |= less(value, lower);
   }
   const Mask moved = (rose & below_top & less(Ints{}, level)) | (fell & above_floor);
-  store(batch.values + first,
-        select(moved, (Floats)((Words)before | kSignBit), min(max(value, lower), upper)));
+  value = select(moved, (Floats)((Words)before | kSignBit), min(max(value, lower), upper));
+  store(batch.values + first, select(deeper, before, value));
+  return bits(deeper);
 }
 
-// Fetching well ahead of the arithmetic lets the processor decide how deep each history goes while
-// it still has work in hand, which hides the cost of guessing wrong.
+// Fills the rest of the last vector with synapses that do nothing.
+inline void pad(const Staged& batch, std::size_t count) {
+  store(batch.keys + count, Words{});
+  store(batch.traces + count, Floats{});
+}
+
+// A few fast-firing targets would make whole vectors dig through long histories. So a first pass,
+// free of branches, sets their synapses aside, and a second takes those together.
 template <bool kHoldFloor>
 void update_staged(const RowContext& context, const Staged batch, std::size_t count, int until,
                    bool fires) {
-  constexpr std::size_t kAhead = 24;
-  Targets targets[kAhead];
-  for (std::size_t start = 0; start < count; start += kAhead * kLanes) {
-    std::size_t vectors = (count - start + kLanes - 1) / kLanes;
-    if (vectors > kAhead) vectors = kAhead;
-    for (std::size_t n = 0; n < vectors; ++n) {
-      fetch_targets(context, batch, start + n * kLanes, targets[n]);
+  constexpr std::size_t kPart = 512, kRoom = kPart + kLanes;
+  alignas(64) std::uint32_t keys[kRoom], ticks[kRoom], origins[kRoom];
+  alignas(64) float values[kRoom], traces[kRoom];
+  const Staged deep{keys, values, ticks, traces};
+
+  pad(batch, count);
+  for (std::size_t start = 0; start < count; start += kPart) {
+    const std::size_t size = count - start < kPart ? count - start : kPart;
+    std::uint64_t set_aside[kPart / 64] = {};
+    for (std::size_t at = 0; at < size; at += kLanes) {
+      const std::uint64_t lanes =
+          update_vector<kHoldFloor, false>(context, batch, start + at, until, fires);
+      set_aside[at / 64] |= lanes << at % 64;
     }
-    for (std::size_t n = 0; n < vectors; ++n) {
-      update_vector<kHoldFloor>(context, batch, start + n * kLanes, targets[n], until, fires);
+
+    std::size_t deep_count = 0;
+    for (std::size_t at = 0; at < size; at += 64) {
+      for (std::uint64_t lanes = set_aside[at / 64]; lanes; lanes &= lanes - 1, ++deep_count) {
+        const std::size_t origin = origins[deep_count] = start + at + __builtin_ctzll(lanes);
+        keys[deep_count] = batch.keys[origin];
+        values[deep_count] = batch.values[origin];
+        ticks[deep_count] = batch.ticks[origin];
+        traces[deep_count] = batch.traces[origin];
+      }
     }
+    pad(deep, deep_count);
+    for (std::size_t at = 0; at < deep_count; at += kLanes) {
+      update_vector<kHoldFloor, true>(context, deep, at, until, fires);
+    }
+    for (std::size_t at = 0; at < deep_count; ++at) batch.values[origins[at]] = values[at];
   }
 }
 
 // Copies whole vectors: what overshoots the row is overwritten by the next one.
-inline void stage(const RowUpdate& update, const Row row, const Staged& batch, std::size_t at) {
+inline void stage(const RowUpdate& update, const Row row, std::uint32_t upcoming, const Staged& batch, std::size_t at) {
   std::size_t done = 0;
   do {
+    __builtin_prefetch(update.keys + upcoming + done + kLanes);
+    __builtin_prefetch(update.values + upcoming + done + kLanes);
     store(batch.keys + at + done, load<Words>(update.keys + row.start + done));
     store(batch.values + at + done, load<Floats>(update.values + row.start + done));
-    store(batch.ticks + at + done, Ints{} + row.trace.tick);
+    store(batch.ticks + at + done, Words{} + row.trace.tick * 0x01010101u);
     store(batch.traces + at + done, splat(row.trace.value));
   } while ((done += kLanes) < row.count);
 }
@@ -243,10 +251,9 @@ BatchDone update_batch(const RowContext& context, const RowUpdate& given,
   const Staged batch = scratch;
   std::size_t rows = 0, count = 0;
   for (; rows < source_count && count < kBatch; count += update.rows[sources[rows++]].count) {
-    stage(update, update.rows[sources[rows]], batch, count);
+    const std::uint32_t upcoming = sources[rows + 6 < source_count ? rows + 6 : rows];
+    stage(update, update.rows[sources[rows]], update.rows[upcoming].start, batch, count);
   }
-  store(batch.keys + count, Words{});
-  store(batch.traces + count, Floats{});
 
   if (update.input) deliver(batch.keys, count, update.input);
   if (!context.plasticity) return {rows, 0};

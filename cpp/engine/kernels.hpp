@@ -29,6 +29,13 @@ struct alignas(64) Tile {
   std::uint32_t word[kTileWords];
 };
 
+// The words of input that a block of units keeps for one step: whole tiles, and then spare words
+// that take the padding of short rows.
+constexpr std::size_t kSpareInputs = 16;
+static constexpr std::size_t tiled(std::size_t units) {
+  return (units + kTileUnits - 1) / kTileUnits * kTileUnits;
+}
+
 // A plastic synapse's key holds its target above its activation A. With four bits for A, the
 // rest is also the byte offset of the target's history record.
 constexpr int kActivationBits = 4;
@@ -86,13 +93,13 @@ struct RowUpdate {
 
 // Most rows are shorter than a vector, so they are laid end to end in batches of about this many
 // synapses.
-constexpr std::size_t kBatch = 256;
+constexpr std::size_t kBatch = 400;
 constexpr std::size_t kMostLanes = 16;
 
 struct Staged {
   std::uint32_t* keys;
   float* values;
-  std::int32_t* ticks;
+  std::uint32_t* ticks;
   float* traces;
 };
 

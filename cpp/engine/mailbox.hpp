@@ -13,7 +13,8 @@ namespace stdpnet {
 // is slow, so a step's number, count and spikes lie together and are fetched ahead of their use.
 class alignas(128) Mailbox {
  public:
-  explicit Mailbox(Unit units) : stride_((units + kHeader) / 32 * 32 + 32), words_(kSlots * stride_) {}
+  explicit Mailbox(Unit units)
+      : stride_((units + kHeader) / 32 * 32 + 32), words_(kSlots * stride_) {}
 
   // Gives each slot a step number that cannot be its own.
   void clear() {
@@ -27,7 +28,9 @@ class alignas(128) Mailbox {
     __atomic_store_n(words, static_cast<Unit>(step), __ATOMIC_RELEASE);
   }
 
-  bool holds(Step step) { return __atomic_load_n(slot(step), __ATOMIC_ACQUIRE) == static_cast<Unit>(step); }
+  bool holds(Step step) {
+    return __atomic_load_n(slot(step), __ATOMIC_ACQUIRE) == static_cast<Unit>(step);
+  }
 
   std::span<const Unit> spikes(Step step) { return {slot(step) + kHeader, slot(step)[1]}; }
 

@@ -19,7 +19,7 @@ PlasticSynapses::PlasticSynapses(const Parameters& parameters, const Kernels& ke
   unsettled_.resize(room);
   staging_.resize(4 * room);
   staged_ = {&staging_[0], reinterpret_cast<float*>(&staging_[room]),
-             reinterpret_cast<std::int32_t*>(&staging_[2 * room]),
+             &staging_[2 * room],
              reinterpret_cast<float*>(&staging_[3 * room])};
 }
 
