@@ -37,5 +37,6 @@ auto without_gil(Job job) {
 void bind_random(py::module_& module);
 void bind_wiring(py::module_& module);
 void bind_engine(py::module_& module);
+void bind_circuits(py::module_& module);
 
 }  // namespace stdpnet

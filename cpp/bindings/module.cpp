@@ -5,4 +5,5 @@ PYBIND11_MODULE(_core, module) {
   stdpnet::bind_random(module);
   stdpnet::bind_wiring(module);
   stdpnet::bind_engine(module);
+  stdpnet::bind_circuits(module);
 }

@@ -1,89 +1,97 @@
 #include "engine/fixed.hpp"
 
-#include "engine/kernels.hpp"
-
 namespace stdpnet {
+namespace {
+
+std::vector<Unit> list_marked(std::span<const std::uint8_t> marks) {
+  std::vector<Unit> marked;
+  for (Unit unit = 0; unit < marks.size(); ++unit) {
+    if (marks[unit]) marked.push_back(unit);
+  }
+  return marked;
+}
+
+}  // namespace
+
+FixedSynapses::FixedSynapses(const Kernels& kernels, Unit first, Unit count,
+                             const std::vector<std::uint8_t>& inhibitory)
+    : first_(first),
+      count_(count),
+      inhibitory_(inhibitory),
+      inhibitory_units_(list_marked(std::span(inhibitory).subspan(first, count))),
+      place_among_them_(count),
+      excitatory_rows_{{kernels, inhibitory_units_.size()}, {}},
+      inhibitory_rows_{{kernels, count}, {}},
+      excitation_(tiled(inhibitory_units_.size())) {
+  for (Unit place = 0; place < inhibitory_units_.size(); ++place) {
+    place_among_them_[inhibitory_units_[place]] = place;
+  }
+}
 
 void FixedSynapses::add(const Rows& rows) {
   require(rows_.size() + rows.size() <= inhibitory_.size(), "more rows than units");
-  for (std::size_t source = 0; source < rows.size(); ++source) {
-    rows_.push_back(
-        add_row(rows.within(source, first_, first_ + count_), inhibitory_[rows_.size()]));
+  for (std::size_t row = 0; row < rows.size(); ++row) {
+    rows_.push_back(add_row(rows.within(row, first_, first_ + count_), inhibitory_[rows_.size()]));
   }
 }
 
-FixedSynapses::FixedRow FixedSynapses::add_row(std::span<const Unit> targets, bool inhibitory) {
+FixedSynapses::FixedRow FixedSynapses::add_row(std::span<const Unit> targets, bool inhibits) {
   if (targets.empty()) return {kEmpty, 0};
-  if (inhibitory && dense_.suits(targets.size())) return {kDense, dense_.add(targets, first_)};
-
-  const std::size_t start = segments_.size();
-  std::size_t header = start;
+  places_.clear();
   for (const Unit target : targets) {
-    const auto page = static_cast<std::uint16_t>((target - first_) / kPage);
-    if (header == segments_.size() || segments_[header] != page) {
-      header = segments_.size();
-      segments_.push_back(page);
-      segments_.push_back(0);
-    }
-    segments_.push_back((target - first_) % kPage);
-    ++segments_[header + 1];
+    require(inhibits || inhibitory_[target], "a synapse between excitatory units cannot be fixed");
+    places_.push_back(inhibits ? target - first_ : place_among_them_[target - first_]);
   }
-  // Whole runs spare the loop a mispredicted tail, where the spare inputs are within reach.
-  for (std::size_t spare = tiled(count_) - segments_[header] * kPage;
-       segments_[header + 1] % kRun && spare < 2 * kPage - kRun; ++spare) {
-    segments_.push_back(static_cast<std::uint16_t>(spare));
-    ++segments_[header + 1];
+  Store& store = inhibits ? inhibitory_rows_ : excitatory_rows_;
+  if (store.dense.suits(places_.size())) {
+    return {inhibits ? kDenseInhibitory : kDenseExcitatory, store.dense.add(places_)};
   }
-  segments_[header] += kLastSegment;
-  return {inhibitory ? kInhibitory : kExcitatory, start};
+  return {inhibits ? kSparseInhibitory : kSparseExcitatory, store.sparse.add(places_)};
 }
 
 void FixedSynapses::transmit(std::span<const Unit> spikes, std::uint32_t* input) {
-  if (firing_.size() < 3 * spikes.size()) firing_.resize(3 * spikes.size());
-  const auto list = [&](int number) { return firing_.data() + number * spikes.size(); };
-  std::uint64_t *excitatory = list(0), *inhibitory = list(1), *dense = list(2);
+  if (firing_.size() < kEmpty * spikes.size()) firing_.resize(kEmpty * spikes.size());
+  const auto begin = [&](int kind) { return firing_.data() + kind * spikes.size(); };
+  std::uint64_t* end[kEmpty] = {begin(0), begin(1), begin(2), begin(3)};
   for (const Unit source : spikes) {
     // The kinds come in random order, so they are sorted out without a branch.
     const FixedRow row = rows_[source];
-    __builtin_prefetch(&segments_[row.start]);
-    __builtin_prefetch(&segments_[row.start] + 28);
-    *excitatory = *inhibitory = *dense = row.start;
-    excitatory += row.kind == kExcitatory;
-    inhibitory += row.kind == kInhibitory;
-    dense += row.kind == kDense;
+#pragma GCC unroll 4
+    for (unsigned kind = 0; kind < kEmpty; ++kind) {
+      *end[kind] = row.number;
+      end[kind] += row.kind == kind;
+    }
   }
-  for (const std::size_t row : std::span(list(2), dense)) dense_.prefetch(row);
-  deliver({list(0), excitatory}, 1, input);
-  deliver({list(1), inhibitory}, kInhibitoryInput, input);
-  dense_.inhibit({list(2), dense}, input);
-}
+  const auto firing = [&](Kind kind) { return std::span(begin(kind), end[kind]); };
 
-void FixedSynapses::deliver(std::span<const std::uint64_t> starts, std::uint32_t amount,
-                            std::uint32_t* input) const {
-  for (std::size_t index = 0; index < starts.size(); ++index) {
-    const std::uint16_t* upcoming = &segments_[starts[std::min(index + 3, starts.size() - 1)]] + 32;
-    for_each_segment(starts[index], [&](Unit page, std::span<const std::uint16_t> targets) {
-      std::uint32_t* page_input = input + page;
-      asm("" : "+r"(page_input));  // Stops the compiler from adding `page` to every target.
-      const std::uint16_t *run = targets.data(), *const end = run + targets.size();
-      for (std::size_t runs = targets.size() / kRun; runs; --runs, run += kRun) {
-        __builtin_prefetch(upcoming += kRun);
-        for (std::size_t lane = 0; lane < kRun; ++lane) page_input[run[lane]] += amount;
-      }
-      while (run < end) page_input[*run++] += amount;
-    });
+  inhibitory_rows_.dense.prefetch(firing(kDenseInhibitory));
+  excitatory_rows_.dense.prefetch(firing(kDenseExcitatory));
+  inhibitory_rows_.sparse.deliver(firing(kSparseInhibitory), kInhibitoryInput, input);
+  inhibitory_rows_.dense.count(firing(kDenseInhibitory), input);
+
+  std::uint32_t* const excitation = excitation_.data();
+  excitatory_rows_.sparse.deliver(firing(kSparseExcitatory), kInhibitoryInput, excitation);
+  excitatory_rows_.dense.count(firing(kDenseExcitatory), excitation);
+  const std::span<const Unit> units = inhibitory_units_;
+#pragma GCC unroll 8
+  for (std::size_t place = 0; place < units.size(); ++place) {
+    input[units[place]] += excitation[place] / kInhibitoryInput;
   }
+  std::fill_n(excitation, units.size(), 0);
 }
 
 void FixedSynapses::read(Unit source, std::vector<Unit>& targets) const {
   const FixedRow row = rows_[source];
-  if (row.kind == kDense) dense_.read(row.start, first_, targets);
-  if (row.kind == kDense || row.kind == kEmpty) return;
-  for_each_segment(row.start, [&](Unit page, std::span<const std::uint16_t> within) {
-    for (const std::uint16_t target : within) {
- if (page + target < count_) targets.push_back(first_ + page + target);
-}
-  });
+  const bool inhibits = inhibitory_[source];
+  const Store& store = inhibits ? inhibitory_rows_ : excitatory_rows_;
+  const auto append = [&](Unit place) {
+    targets.push_back(first_ + (inhibits ? place : inhibitory_units_[place]));
+  };
+  if (row.kind == kDenseExcitatory || row.kind == kDenseInhibitory) {
+    store.dense.read(row.number, append);
+  } else if (row.kind != kEmpty) {
+    store.sparse.read(row.number, append);
+  }
 }
 
 }  // namespace stdpnet

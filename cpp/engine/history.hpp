@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <bit>
-#include <cstring>
+#include <utility>
 
 #include "engine/kernels.hpp"
 #include "support/buffer.hpp"
@@ -39,11 +39,12 @@ class SpikeHistory {
   void push(Unit unit, int tick, float trace) {
     records_[unit].word[0] = std::bit_cast<std::uint32_t>(trace);
     std::uint32_t carry = tick + 1;
-    for (std::size_t index = 1; carry; ++index) {
-      std::uint32_t& stamps = records_[index / 4 * units_ + unit].word[index % 4];
-      const std::uint32_t oldest = stamps >> 24;
-      stamps = stamps << 8 | carry;
-      carry = oldest;
+    const auto shift_in = [&carry](std::uint32_t& stamps) {
+      carry = std::exchange(stamps, stamps << 8 | carry) >> 24;
+    };
+    for (int word = 1; word < 4; ++word) shift_in(records_[unit].word[word]);
+    for (HistoryRecord* record = &records_[unit]; carry;) {
+      for (std::uint32_t& stamps : (record += units_)->word) shift_in(stamps);
     }
   }
 

@@ -30,14 +30,14 @@ void integrate(const Membranes& given, std::uint32_t* input, std::uint64_t* at_t
 
 // Counts each bit over up to 255 rows: first in nibbles, 15 rows at a time, and then in bytes.
 inline void count_bits(const Tile* rows, std::size_t tiles, const std::uint64_t* chosen,
-                       std::size_t count, unsigned lane, std::uint32_t* input) {
+                       std::size_t count, unsigned lane, std::size_t ahead, std::uint32_t* input) {
   Words bytes[8] = {};
   for (std::size_t first = 0; first < count; first += 15) {
     Words nibbles[4] = {};
     const std::size_t last = first + 15 < count ? first + 15 : count;
     for (std::size_t index = first; index < last; ++index) {
       const Tile* tile = rows + chosen[index] * tiles;
-      __builtin_prefetch(tile + 2);
+      __builtin_prefetch(tile + ahead);
       const auto set = load<Words>(tile->word + lane);
       for (int bit = 0; bit < 4; ++bit) nibbles[bit] += set >> bit & 0x11111111;
     }
@@ -51,13 +51,13 @@ inline void count_bits(const Tile* rows, std::size_t tiles, const std::uint64_t*
   }
 }
 
-void inhibit(const Tile* rows, std::size_t tiles, const std::uint64_t* chosen, std::size_t count,
+void count_rows(const Tile* rows, std::size_t tiles, const std::uint64_t* chosen, std::size_t count,
              std::uint32_t* input) {
   for (std::size_t first = 0; first < count; first += 255) {
     const std::size_t some = count - first < 255 ? count - first : 255;
     for (std::size_t tile = 0; tile < tiles; ++tile) {
       for (unsigned lane = 0; lane < kTileWords; lane += kLanes) {
-        count_bits(rows + tile, tiles, chosen + first, some, lane, input + tile * kTileUnits);
+        count_bits(rows + tile, tiles, chosen + first, some, lane, tile + 2 < tiles ? 2 : 0, input + tile * kTileUnits);
       }
     }
   }
@@ -210,7 +210,8 @@ void update_staged(const RowContext& context, const Staged batch, std::size_t co
 }
 
 // Copies whole vectors: what overshoots the row is overwritten by the next one.
-inline void stage(const RowUpdate& update, const Row row, std::uint32_t upcoming, const Staged& batch, std::size_t at) {
+inline void stage(const RowUpdate& update, const Row row, std::uint32_t upcoming,
+                  const Staged& batch, std::size_t at) {
   std::size_t done = 0;
   do {
     __builtin_prefetch(update.keys + upcoming + done + kLanes);
@@ -271,6 +272,6 @@ BatchDone update_batch(const RowContext& context, const RowUpdate& given,
 
 }  // namespace
 
-const Kernels STDPNET_KERNELS{integrate, inhibit, update_batch};
+const Kernels STDPNET_KERNELS{integrate, count_rows, update_batch};
 
 }  // namespace stdpnet

@@ -29,9 +29,6 @@ struct alignas(64) Tile {
   std::uint32_t word[kTileWords];
 };
 
-// The words of input that a block of units keeps for one step: whole tiles, and then spare words
-// that take the padding of short rows.
-constexpr std::size_t kSpareInputs = 16;
 static constexpr std::size_t tiled(std::size_t units) {
   return (units + kTileUnits - 1) / kTileUnits * kTileUnits;
 }
@@ -117,8 +114,8 @@ struct Kernels {
   // Adds and clears the input, sets one bit for each unit at threshold, and applies the leak.
   void (*integrate)(const Membranes&, std::uint32_t* input, std::uint64_t* at_threshold);
 
-  // Adds an inhibitory spike to `input` for each bit of the chosen rows, of `tiles` tiles each.
-  void (*inhibit)(const Tile* rows, std::size_t tiles, const std::uint64_t* chosen,
+  // Adds kInhibitoryInput to `input` for each bit of the chosen rows, of `tiles` tiles each.
+  void (*count_rows)(const Tile* rows, std::size_t tiles, const std::uint64_t* chosen,
                   std::size_t count, std::uint32_t* input);
 
   // Updates L in one batch of the sources' rows. Synapses that may change level are left as they

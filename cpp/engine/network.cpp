@@ -145,16 +145,10 @@ Rows Network::fixed_rows(Unit first, Unit last) const {
   return rows;
 }
 
-std::array<std::int64_t, 3> Network::level_counts() {
-  std::array<std::int64_t, 3> counts{};
-  for (const auto& block : blocks_) block->plastic.count_levels(tick(), counts);
-  return counts;
-}
-
-std::vector<Pruning> Network::pending_prunings() {
-  std::vector<Pruning> prunings;
-  for (const auto& block : blocks_) block->plastic.pending_prunings(tick(), prunings);
-  return prunings;
+Tally Network::tally() {
+  Tally total;
+  for (const auto& block : blocks_) block->plastic.add_current_tally(tick(), total);
+  return total;
 }
 
 std::vector<std::int64_t> Network::spike_counts() const {

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <array>
 #include <memory>
 #include <string>
 #include <vector>
@@ -34,8 +33,7 @@ class Network {
   // Reading never changes the run. Rows read `as_stored` belong with `save`, in a checkpoint.
   PlasticRows plastic_rows(Unit first, Unit last, bool as_stored);
   Rows fixed_rows(Unit first, Unit last) const;
-  std::array<std::int64_t, 3> level_counts();  // Of levels 1, 2 and 3.
-  std::vector<Pruning> pending_prunings();
+  Tally tally();  // Its prunings are those that `advance` has not yet reported.
   std::vector<std::int64_t> spike_counts() const;
   std::vector<float> potentials();
 

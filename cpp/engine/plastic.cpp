@@ -18,8 +18,7 @@ PlasticSynapses::PlasticSynapses(const Parameters& parameters, const Kernels& ke
   const std::size_t room = (count + kBatch + kMostLanes) / 1024 * 1024 + 1024 + 256;
   unsettled_.resize(room);
   staging_.resize(4 * room);
-  staged_ = {&staging_[0], reinterpret_cast<float*>(&staging_[room]),
-             &staging_[2 * room],
+  staged_ = {&staging_[0], reinterpret_cast<float*>(&staging_[room]), &staging_[2 * room],
              reinterpret_cast<float*>(&staging_[3 * room])};
 }
 
@@ -34,6 +33,7 @@ void PlasticSynapses::add(const PlasticRows& rows) {
       const std::size_t index = &target - rows.targets.data();
       keys_.push_back((target - first_) << kActivationBits |
                       (fresh ? activation_of(kFirstLevel) : rows.activations[index]));
+      ++tally_.levels[level_of(keys_[keys_.size() - 1] & kActivationMask)];
       values_.push_back(fresh ? first_value : rows.values[index]);
     }
     const std::uint32_t count = static_cast<std::uint32_t>(keys_.size()) - start;
@@ -43,10 +43,7 @@ void PlasticSynapses::add(const PlasticRows& rows) {
   busy_sources_.resize(rows_.size());
 }
 
-// Calls pruned(source, target, tick) for each synapse that reaches level 0.
-template <class Pruned>
-void PlasticSynapses::run_update(const RowUpdate& update, std::span<const Unit> sources,
-                                 Pruned pruned) {
+void PlasticSynapses::run_update(const RowUpdate& update, std::span<const Unit> sources, Tally& tally) {
   while (!sources.empty()) {
     const BatchDone done = kernels_.update_batch(rule_.context(), update, sources.data(),
                                                  sources.size(), staged_, unsettled_.data());
@@ -60,18 +57,18 @@ void PlasticSynapses::run_update(const RowUpdate& update, std::span<const Unit> 
       update.values[position] = static_cast<float>(synapse.value);
       // The kernel delivered the stored activation, which may have been out of date.
       if (update.input) update.input[target] += activation_of(level_at_spike) - activation;
-      if (synapse.level == 0) pruned(source, first_ + target, last_tick);
+      --tally.levels[level_of(activation)];
+      ++tally.levels[synapse.level];
+      if (synapse.level == 0 && logging_) {
+        tally.prunings.push_back({epoch_start_ + last_tick, source, first_ + target});
+      }
     }
     sources = sources.subspan(done.rows);
   }
 }
 
 void PlasticSynapses::update(std::span<const Unit> sources, int tick, std::uint32_t* input) {
-  run_update({rows_.data(), keys_.data(), values_.data(), tick, input}, sources,
-             [this](Unit source, Unit target, int pruned_at) {
-               ++pruned_in_rows_;
-               if (logging_) prunings_.push_back({epoch_start_ + pruned_at, source, target});
-             });
+  run_update({rows_.data(), keys_.data(), values_.data(), tick, input}, sources, tally_);
 }
 
 void PlasticSynapses::prepare(std::span<const Unit> spikes) {
@@ -106,7 +103,7 @@ void PlasticSynapses::settle(int tick) {
     history_.restart(unit, rule_.trace_at(history_.trace(unit), tick));
   }
   epoch_start_ += tick;
-  if (pruned_in_rows_ > keys_.size() / 64) drop_pruned();  // Until then they are inert.
+  if (64 * tally_.levels[0] > std::ssize(keys_)) drop_pruned();  // Until then they are inert.
 }
 
 void PlasticSynapses::drop_pruned() {
@@ -128,26 +125,22 @@ void PlasticSynapses::drop_pruned() {
   std::erase_if(occupied_, [this](Unit source) { return rows_[source].count == 0; });
   keys_.resize(kept);
   values_.resize(kept);
-  pruned_in_rows_ = 0;
+  tally_.levels[0] = 0;
 }
 
-template <class Pruned>
-PlasticSynapses::Synapses PlasticSynapses::updated_copy(Row row, int tick, Pruned pruned) {
+PlasticSynapses::Synapses PlasticSynapses::current(Row row, int tick, Tally& changes) {
   if (tick <= row.trace.tick) return {{&keys_[row.start], row.count}, &values_[row.start]};
   std::copy_n(&keys_[row.start], row.count, copied_keys_.data());
   std::copy_n(&values_[row.start], row.count, copied_values_.data());
   row.start = 0;
   const Unit only_row[] = {0};
-  run_update({&row, copied_keys_.data(), copied_values_.data(), tick, nullptr}, only_row, pruned);
+  run_update({&row, copied_keys_.data(), copied_values_.data(), tick, nullptr}, only_row, changes);
   return {{copied_keys_.data(), row.count}, copied_values_.data()};
 }
 
-PlasticSynapses::Synapses PlasticSynapses::current(Row row, int tick) {
-  return updated_copy(row, tick, [](Unit, Unit, int) {});
-}
-
 void PlasticSynapses::read(Unit source, int tick, PlasticRows& out) {
-  const auto [keys, values] = current(rows_[source], tick);
+  Tally ignored;
+  const auto [keys, values] = current(rows_[source], tick, ignored);
   for (std::size_t index = 0; index < keys.size(); ++index) {
     if (!(keys[index] & kActivationMask)) continue;
     out.targets.push_back(first_ + (keys[index] >> kActivationBits));
@@ -163,35 +156,26 @@ Synapse PlasticSynapses::read_one(Unit source, Unit target, int tick) {
   const std::uint32_t* const found = std::lower_bound(end - row.count, end, least_key);
   if (found < end && *found - least_key <= kActivationMask) {
     const auto position = static_cast<std::uint32_t>(found - keys_.data());
-    const auto [keys, values] = current({position, 1, row.trace}, tick);
+    Tally ignored;
+    const auto [keys, values] = current({position, 1, row.trace}, tick, ignored);
     if (const int level = level_of(keys[0] & kActivationMask)) return {values[0], level};
   }
   return {std::numeric_limits<double>::quiet_NaN(), 0};
 }
 
-void PlasticSynapses::count_levels(int tick, std::array<std::int64_t, 3>& counts) {
-  const auto add_up = [&counts](std::span<const std::uint32_t> keys) {
-    for (int level = 1; level <= kTopLevel; ++level) {
-      std::uint32_t count = 0;
-      for (const std::uint32_t key : keys) count += key >> (level - 1) & 1;
-      counts[level - 1] += count;
-    }
-  };
-  if (tick == 0) return add_up({keys_.data(), keys_.size()});
-  for (const Unit source : occupied_) add_up(current(rows_[source], tick).keys);
+void PlasticSynapses::add_current_tally(int tick, Tally& total) {
+  for (int level = 0; level <= kTopLevel; ++level) total.levels[level] += tally_.levels[level];
+  if (tick == 0) return;
+  for (const Unit source : occupied_) {
+    const std::size_t known = total.prunings.size();
+    current(rows_[source], tick, total);
+    for (Pruning& pruning : std::span(total.prunings).subspan(known)) pruning.source = source;
+  }
 }
 
 void PlasticSynapses::take_prunings(std::vector<Pruning>& out) {
-  out.insert(out.end(), prunings_.begin(), prunings_.end());
-  prunings_ = {};
-}
-
-void PlasticSynapses::pending_prunings(int tick, std::vector<Pruning>& out) {
-  for (const Unit source : occupied_) {
-    updated_copy(rows_[source], tick, [&](Unit, Unit target, int pruned_at) {
-      out.push_back({epoch_start_ + pruned_at, source, target});
-    });
-  }
+  out.insert(out.end(), tally_.prunings.begin(), tally_.prunings.end());
+  tally_.prunings = std::vector<Pruning>();
 }
 
 void PlasticSynapses::save(NetworkState& state) const {

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <array>
 #include <span>
 #include <vector>
 
@@ -34,12 +33,11 @@ class PlasticSynapses {
   // Appends the living synapses of one source as they stand at `tick`, or as stored if it is 0.
   void read(Unit source, int tick, PlasticRows& out);
   Synapse read_one(Unit source, Unit target, int tick);
-  void count_levels(int tick, std::array<std::int64_t, 3>& counts);
+  // Adds the level counts at `tick`, and the prunings that rows have yet to catch up on.
+  void add_current_tally(int tick, Tally& total);
 
   // Moves out the log of pruned synapses.
   void take_prunings(std::vector<Pruning>& out);
-  // Lists the synapses that are pruned by `tick` in rows that have not yet caught up.
-  void pending_prunings(int tick, std::vector<Pruning>& out);
 
   void save(NetworkState& state) const;
   void restore(const NetworkState& state);
@@ -51,11 +49,8 @@ class PlasticSynapses {
   };
 
   void update(std::span<const Unit> sources, int tick, std::uint32_t* input);
-  template <class Pruned>
-  void run_update(const RowUpdate& update, std::span<const Unit> sources, Pruned pruned);
-  template <class Pruned>
-  Synapses updated_copy(Row row, int tick, Pruned pruned);
-  Synapses current(Row row, int tick);
+  void run_update(const RowUpdate& update, std::span<const Unit> sources, Tally& tally);
+  Synapses current(Row row, int tick, Tally& changes);
   void drop_pruned();
 
   const Kernels& kernels_;
@@ -70,8 +65,7 @@ class PlasticSynapses {
   std::vector<Unit> occupied_;  // The sources whose rows are not empty.
   Buffer<std::uint32_t> keys_;
   Buffer<float> values_;
-  std::size_t pruned_in_rows_ = 0;
-  std::vector<Pruning> prunings_;
+  Tally tally_;
 
   Buffer<Unit> busy_sources_;
   std::size_t busy_ = 0;

@@ -2,6 +2,7 @@
 
 // What crosses the engine's edge. None of it depends on how units are split between threads.
 
+#include <array>
 #include <cstdint>
 #include <vector>
 
@@ -20,6 +21,11 @@ struct Pruning {
   Step step;
   Unit source;
   Unit target;
+};
+
+struct Tally {
+  std::array<std::int64_t, 4> levels{};  // Level 0 counts only the synapses not yet dropped.
+  std::vector<Pruning> prunings;         // Empty unless they are logged.
 };
 
 constexpr std::size_t kRecentBytes = 32;

@@ -37,7 +37,7 @@ class Units {
     std::int64_t count = 0;
   };
 
-  std::size_t padded_count() const { return tiled(count_) + kSpareInputs; }
+  std::size_t padded_count() const { return tiled(count_); }
   std::size_t list_at_threshold(Unit* units) const;
   std::size_t reset_unless_refractory(Step step, Unit* units, std::size_t count);
   void zero_negligible();

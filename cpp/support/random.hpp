@@ -13,6 +13,7 @@ enum class Purpose : std::uint64_t {
   background = 4,
   stimulus = 5,
   groups = 6,
+  shuffles = 7,
 };
 
 // Counter-based random numbers (SplitMix64 on a hashed key). A stream is a pure function of its
