@@ -159,13 +159,13 @@ def _build(model: Model, state: dict[str, Array], synapses: dict[str, Array]) ->
 
     steps, stimulated = model.presentation
     if len(steps):
-        targets, sources = np.unique(stimulated, return_inverse=True)
+        driven, numbers = np.unique(stimulated, return_inverse=True)
         stimulus = b2.SpikeGeneratorGroup(
-            len(targets), sources, steps * b2.ms, period=model.period * b2.ms, name="stimulus"
+            len(driven), numbers, steps * b2.ms, period=model.period * b2.ms, name="stimulus"
         )
         drive = b2.Synapses(
             stimulus, units, on_pre="arriving_post += amplitude", delay=0 * b2.ms, name="drive"
         )
-        drive.connect(i=np.arange(len(targets)), j=targets)
+        drive.connect(i=np.arange(len(driven)), j=driven)
         network.add(stimulus, drive)
     return network

@@ -7,7 +7,14 @@ import stdpnet
 
 COMMAND = [sys.executable, "-m", "stdpnet"]
 # Fires densely and moves levels within a second, so that short tests see everything happen.
-BUSY = {"size": 20, "stim": "bars", "scaling": "constant_degree", "band_width": 6, "seed": 1}
+BUSY = {
+    "preset": "circuits",
+    "size": 20,
+    "stim": "bars",
+    "scaling": "constant_degree",
+    "band_width": 6,
+    "seed": 1,
+}
 
 
 def cli(*arguments, **options):

@@ -35,7 +35,7 @@ class Plasticity:
         can_rise, can_fall = (self.level > 0) & (self.level < 3), self.level > lowest
         self.near_tie |= (can_rise & (abs(self.L - lower - width) < L_ROUNDING)).any()
         self.near_tie |= (can_fall & (abs(self.L - lower) < L_ROUNDING)).any()
-        move = 1 * (can_rise & (self.L > lower + width)) - (can_fall & (self.L < lower))
+        move = 1 * (can_rise & (lower + width < self.L)) - (can_fall & (lower > self.L))
         self.level = self.level + move
         middle = self.spacing * self.level + width / 2
         self.L = np.where(move != 0, middle, np.clip(self.L, lower, lower + width))
@@ -67,7 +67,7 @@ def simulate(protocol, plastic, fixed):
         result.V.append(V), result.L.append(rule.L), result.A.append(A)
         if t == steps:
             return result
-        S = 1.0 * ((V >= config.threshold) & (t - last_spike > refractory))
+        S = 1.0 * ((config.threshold <= V) & (t - last_spike > refractory))
         near_tie |= (abs(V - config.threshold) < V_ROUNDING).any()
         last_spike[S == 1] = t
         leak = (1 - S) * (V - config.v_rest) * np.exp(-1 / config.tau_mem)
@@ -85,7 +85,9 @@ def drive(protocol):
     """B and I, as steps by units."""
     config, units = protocol.config, protocol.unit_count
     background, stimulus = np.zeros((2, config.duration, units))
-    events = _core.background_events(config.seed, config.background_rate / 1000, units, config.duration)
+    events = _core.background_events(
+        config.seed, config.background_rate / 1000, units, config.duration
+    )
     background[tuple(events.T)] = config.background_inputs * config.background_psp
     for start, (_, source) in protocol.phases.items():
         steps, targets, amplitudes = source.events(start, max(start, config.duration))

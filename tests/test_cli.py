@@ -4,9 +4,9 @@ import sys
 from pathlib import Path
 
 import pytest
-from helpers import assert_same_run, cli
 
 import stdpnet
+from helpers import assert_same_run, cli
 
 SMALL = ["--size", 20, "--stim", "bars", "--duration", "2s"]
 
@@ -22,7 +22,9 @@ def test_a_drawn_seed_is_printed_and_stored_and_names_the_file():
 
 
 def test_json_is_all_that_stdout_holds():
-    summary = json.loads(cli("simulate", *SMALL, "--set", "tau_mem=7ms", "--out", "a.h5", "--json").stdout)
+    summary = json.loads(
+        cli("simulate", *SMALL, "--set", "tau_mem=7ms", "--out", "a.h5", "--json").stdout
+    )
     run = stdpnet.load("a.h5")
     assert run.config.tau_mem == 7 and summary["spikes"] == len(run.spikes())
     assert summary["surviving_fraction"] == len(run.synapses()) / len(run.synapses("0s"))
@@ -54,7 +56,12 @@ def test_bad_input(arguments, message):
 def test_only_force_overwrites():
     Path("a.h5").write_text("precious")
     assert cli("simulate", *SMALL, "--out", "a.h5").returncode == 2
-    assert cli("simulate", *SMALL, "--out", "a.h5", "--force", "--set", "probe_synapses=1:1").returncode == 2
+    assert (
+        cli(
+            "simulate", *SMALL, "--out", "a.h5", "--force", "--set", "probe_synapses=1:1"
+        ).returncode
+        == 2
+    )
     assert Path("a.h5").read_text() == "precious"
     assert cli("simulate", *SMALL, "--out", "a.h5", "--force").returncode == 0
     assert stdpnet.load("a.h5").finished
@@ -64,7 +71,9 @@ def test_resume_extends_and_branches():
     cli("simulate", *SMALL, "--out", "a.h5")
     assert cli("resume", "a.h5", "--duration", "3s").returncode == 0
     assert cli("resume", "a.h5", "--duration", "5s", "--stim", "AB").returncode == 2
-    assert cli("resume", "a.h5", "--duration", "5s", "--stim", "AB", "--out", "b.h5").returncode == 0
+    assert (
+        cli("resume", "a.h5", "--duration", "5s", "--stim", "AB", "--out", "b.h5").returncode == 0
+    )
     assert stdpnet.load("a.h5").duration == 3000
     assert stdpnet.load("b.h5").presentations.labels.tolist() == ["bars", "bars", "AB"]
 

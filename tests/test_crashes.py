@@ -10,9 +10,9 @@ from pathlib import Path
 import h5py
 import numpy as np
 import pytest
-from helpers import BUSY, COMMAND, assert_same_run, busy, cli
 
 import stdpnet
+from helpers import BUSY, COMMAND, assert_same_run, busy, cli
 from stdpnet import InputError
 from stdpnet.runfile import journal
 
@@ -45,7 +45,9 @@ def test_fifty_kills_at_random_moments():
     process = launch_endless_run("--checkpoint-every=0s")
     for kill in range(50):
         if kill:
-            process = launch("resume", "run.h5", "--checkpoint-every=0s", f"--threads={1 + kill % 2}")
+            process = launch(
+                "resume", "run.h5", "--checkpoint-every=0s", f"--threads={1 + kill % 2}"
+            )
         time.sleep(generator.uniform(0, 0.25))
         process.kill()
         process.communicate()

@@ -1,10 +1,10 @@
 import networkx as nx
 import numpy as np
 import pytest
-from helpers import assert_same_run, busy
 from scipy import sparse
 
 import stdpnet
+from helpers import assert_same_run, busy
 from stdpnet import InputError
 
 

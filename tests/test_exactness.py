@@ -2,12 +2,12 @@
 
 import numpy as np
 import pytest
-import reference
-from helpers import BUSY
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+import reference
 import stdpnet
+from helpers import BUSY
 from stdpnet.spiking.protocol import make_protocol
 
 TINY = {"size": 10, "scaling": "none", "seed": 1, "duration": "3s"}
@@ -101,14 +101,18 @@ def test_scenarios_reach_the_cases_they_are_named_for():
 )
 def test_any_parameters_agree_until_rounding_could_decide(**drawn):
     generator = np.random.default_rng(drawn["seed"])
-    wiring = np.triu(generator.random((12, 12)) < 0.6, 1) | np.tril(generator.random((12, 12)) < 0.4, -1)
+    wiring = np.triu(generator.random((12, 12)) < 0.6, 1) | np.tril(
+        generator.random((12, 12)) < 0.4, -1
+    )
     run, expected = run_both(**drawn, wiring=wiring, inhibitory=np.arange(12) > 9, duration="777ms")
     assert_agree(run, expected, expected.steps_without_near_tie)
 
 
 @pytest.mark.parametrize("preset", ["circuits", "spontaneous"])
 def test_replaying_a_long_run_in_float64_gives_the_same_levels(preset):
-    run = stdpnet.simulate(**BUSY | {"size": 10, "band_width": 20}, preset=preset, duration="40s")
+    run = stdpnet.simulate(
+        **BUSY | {"size": 10, "band_width": 20, "preset": preset}, duration="40s"
+    )
     start, spikes = run.synapses("0s"), run.spikes()
     S = np.zeros((run.duration, len(run.units)))
     S[spikes.times.astype(int), spikes.units] = 1

@@ -32,7 +32,10 @@ def test_each_offset_is_connected_with_its_probability(scaling):
     ring = np.minimum(np.arange(size), size - np.arange(size)) ** 2
     r2 = (ring[:, None] + ring).ravel()
     phi = 0.02 * (1e4 / size**2) ** {"talk": 1 / 3, "none": 0, "constant_degree": 1}[scaling]
-    rules = {False: 0.6 * np.exp(-2 * np.pi * r2 / 10**2) + phi, True: 0.2 * np.exp(-2 * np.pi * r2 / 75**2)}
+    rules = {
+        False: 0.6 * np.exp(-2 * np.pi * r2 / 10**2) + phi,
+        True: 0.2 * np.exp(-2 * np.pi * r2 / 75**2),
+    }
 
     for inhibitory, p in rules.items():
         sources = run.units.inhibitory == inhibitory

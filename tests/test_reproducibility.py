@@ -4,9 +4,9 @@ import zlib
 
 import numpy as np
 import pytest
-from helpers import BUSY, assert_same_run, assert_same_spikes, busy
 
 import stdpnet
+from helpers import BUSY, assert_same_run, assert_same_spikes, busy
 
 VARIANTS = [{}, {"preset": "spontaneous", "tau_act": "2s", "pruning": "interrupted"}]
 
@@ -58,4 +58,4 @@ def test_a_seed_gives_one_network_and_one_noise_under_every_stimulus():
 
 def test_the_spikes_of_a_seed_do_not_change_between_versions():
     spikes = busy().spikes()
-    assert zlib.crc32(spikes.times.tobytes() + spikes.units.tobytes()) == CHECKSUM
+    assert zlib.crc32(spikes.times.tobytes() + spikes.units.tobytes()) == 0x2AC8F176

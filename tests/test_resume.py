@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
-from helpers import BUSY, assert_same_run, assert_same_spikes, busy
 
 import stdpnet
+from helpers import BUSY, assert_same_run, assert_same_spikes, busy
 from stdpnet import InputError
 
 EVERYTHING = {
@@ -80,7 +80,9 @@ def test_a_simulation_advances_changes_and_branches():
         simulation.change(stim="AB").advance("2s")
         assert run.duration == 2777
 
-    expected = busy(duration="2777ms", schedule=[{"at": "777ms", "stim": "AB"}], probe_units=range(400))
+    expected = busy(
+        duration="2777ms", schedule=[{"at": "777ms", "stim": "AB"}], probe_units=range(400)
+    )
     assert_same_run(run, expected)
     np.testing.assert_array_equal(potentials, expected.probes().potential[777])
     with pytest.raises(InputError, match="closed"):

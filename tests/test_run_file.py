@@ -4,9 +4,9 @@ from pathlib import Path
 import h5py
 import numpy as np
 import pytest
-from helpers import assert_same_run, assert_same_spikes, busy
 
 import stdpnet
+from helpers import assert_same_run, assert_same_spikes, busy
 from stdpnet import InputError
 
 VERSION_1 = Path(__file__).parent / "data/run-v1.h5"
@@ -43,7 +43,9 @@ def test_history_and_snapshots_agree_with_the_spikes_and_synapses():
         assert history.levels[row, 1:].tolist() == counts.tolist()
         counted = np.bincount(run.spikes(stop=at).units, minlength=400)
         np.testing.assert_array_equal(run.spike_counts(at), counted)
-    assert history.excitatory_rate[3] == pytest.approx(len(run.spikes("2s", units=excitatory)) / 320 / 0.345)
+    assert history.excitatory_rate[3] == pytest.approx(
+        len(run.spikes("2s", units=excitatory)) / 320 / 0.345
+    )
     assert len(set(history.levels.sum(axis=1))) == 1
     with pytest.raises(InputError, match=r"0s, 1s, 2\.345s"):
         run.synapses("2s")
@@ -61,7 +63,9 @@ def test_chosen_units_and_windows():
 
 
 def test_probe_intervals():
-    every, sparse = (busy(probe_units=[9, 2], probe_interval=step).probes() for step in ("1ms", "7ms"))
+    every, sparse = (
+        busy(probe_units=[9, 2], probe_interval=step).probes() for step in ("1ms", "7ms")
+    )
     np.testing.assert_array_equal(sparse.times, every.times[::7])
     np.testing.assert_array_equal(sparse.potential, every.potential[::7])
 
@@ -71,7 +75,9 @@ def test_the_first_format_version_opens_and_resumes():
     settings = old.config.as_written()
     assert len(old.spikes()) and len(old.prunings()) and old.probes().value.shape == (111, 1)
     assert_same_run(old, stdpnet.simulate(**settings))
-    assert_same_run(stdpnet.resume("old.h5", duration="3s"), stdpnet.simulate(**settings | {"duration": "3s"}))
+    assert_same_run(
+        stdpnet.resume("old.h5", duration="3s"), stdpnet.simulate(**settings | {"duration": "3s"})
+    )
 
 
 @pytest.mark.parametrize("use", [stdpnet.load, lambda path: stdpnet.resume(path, duration="9s")])
@@ -83,7 +89,12 @@ def test_foreign_newer_and_cut_files_are_named_as_such_and_left_alone(use):
     with h5py.File(shutil.copy(VERSION_1, "newer.h5"), "r+") as file:
         file.attrs["format_version"] = 99
     before = {path: path.read_bytes() for path in Path().iterdir()}
-    messages = {"text": "not an HDF5", "empty": "not an HDF5", "cut": "damaged", "other": "not a stdpnet"}
+    messages = {
+        "text": "not an HDF5",
+        "empty": "not an HDF5",
+        "cut": "damaged",
+        "other": "not a stdpnet",
+    }
     for name, message in (messages | {"newer": "Upgrade", "missing": "No such file"}).items():
         with pytest.raises(InputError, match=message):
             use(f"{name}.h5")

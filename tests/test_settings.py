@@ -35,7 +35,9 @@ def test_any_text_is_a_time_or_a_clear_error(text):
         assert to_ms(text) >= 0
 
 
-@given(st.sampled_from(list(Config.model_fields)), st.text('0123456789.,:-[]{}="eams ', max_size=14))
+@given(
+    st.sampled_from(list(Config.model_fields)), st.text('0123456789.,:-[]{}="eams ', max_size=14)
+)
 def test_any_assignment_is_a_setting_or_a_clear_error(key, text):
     with contextlib.suppress(InputError):
         config = resolve(parse_assignments([f"{key}={text}"]))
@@ -50,12 +52,22 @@ def test_arguments_override_the_file_which_overrides_the_preset():
         '[[schedule]]\nat = "5ms"\nplasticity = false\n'
     )
     config = stdpnet.simulate(config="lab/my.toml", size=10, duration="10ms").config
-    assert (config.size, config.tau_mem, config.bands, config.psp_inhibitory) == (10, 7, "relative", -1.4)
+    assert (config.size, config.tau_mem, config.bands, config.psp_inhibitory) == (
+        10,
+        7,
+        "relative",
+        -1.4,
+    )
     assert config.stim == "pulses.csv" and not config.phases()[5].plasticity
 
 
 def test_lists_on_the_command_line():
-    assignments = ["snapshots=1s,2s", "record_windows=1s:2s", "probe_synapses=1:2,3:4", "probe_units=7"]
+    assignments = [
+        "snapshots=1s,2s",
+        "record_windows=1s:2s",
+        "probe_synapses=1:2,3:4",
+        "probe_units=7",
+    ]
     config = resolve(parse_assignments(assignments))
     assert (config.snapshots, config.record_windows) == ((1000, 2000), ((1000, 2000),))
     assert (config.probe_synapses, config.probe_units) == (((1, 2), (3, 4)), (7,))

@@ -7,7 +7,12 @@ import stdpnet
 from stdpnet import InputError
 
 # With no synaptic input and no background, a unit fires exactly one step after each stimulation.
-ECHO = {"psp_excitatory": 0, "psp_inhibitory": 0, "background_rate": 0, "refractory_excitatory": "0ms"}
+ECHO = {
+    "psp_excitatory": 0,
+    "psp_inhibitory": 0,
+    "background_rate": 0,
+    "refractory_excitatory": "0ms",
+}
 
 
 def echo(**settings):
@@ -24,7 +29,9 @@ def stimulated(run, presentation=0):
 def test_bars_move_right(steps, ratio):
     run = echo(stim="bars", stim_duration=f"{steps}ms", input_ratio=ratio)
     units = run.units
-    assert units.is_input.sum() == round(ratio * 2000) and not units.inhibitory[units.is_input].any()
+    assert (
+        units.is_input.sum() == round(ratio * 2000) and not units.inhibitory[units.is_input].any()
+    )
     expected = np.nonzero(units.is_input & (units.column % 10 == np.arange(steps)[:, None] % 10))
     for presentation in range(3):
         np.testing.assert_array_equal(stimulated(run, presentation), expected)
@@ -92,7 +99,14 @@ def test_arrays_once_and_periodic():
     once = echo(stim=table)
     assert (once.spikes().times.tolist(), once.spikes().units.tolist()) == ([6, 31], [1, 2])
     assert np.flatnonzero(once.units.is_input).tolist() == [1, 2, 3]
-    assert echo(stim=table, stim_period="2s").spikes().times.tolist() == [6, 31, 2006, 2031, 4006, 4031]
+    assert echo(stim=table, stim_period="2s").spikes().times.tolist() == [
+        6,
+        31,
+        2006,
+        2031,
+        4006,
+        4031,
+    ]
     with pytest.raises(InputError, match="longer than its period"):
         echo(stim=table, stim_period="30ms")
 

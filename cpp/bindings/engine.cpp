@@ -131,12 +131,12 @@ void bind_engine(py::module_& module) {
              return py::make_tuple(to_array(std::move(rows.offsets)),
                                    to_array(std::move(rows.targets)));
            })
-      .def("level_counts", [](Network& network) {
-const auto levels = network.tally().levels;
-return std::vector(levels.begin() + 1, levels.end());
-})
-      .def("pending_prunings",
-           [](Network& network) { return to_table(network.tally().prunings); })
+      .def("level_counts",
+           [](Network& network) {
+             const auto levels = network.tally().levels;
+             return std::vector(levels.begin() + 1, levels.end());
+           })
+      .def("pending_prunings", [](Network& network) { return to_table(network.tally().prunings); })
       .def("spike_counts", [](const Network& network) { return to_array(network.spike_counts()); })
       .def("potentials", [](Network& network) { return to_array(network.potentials()); })
       .def("save", save)

@@ -52,12 +52,13 @@ inline void count_bits(const Tile* rows, std::size_t tiles, const std::uint64_t*
 }
 
 void count_rows(const Tile* rows, std::size_t tiles, const std::uint64_t* chosen, std::size_t count,
-             std::uint32_t* input) {
+                std::uint32_t* input) {
   for (std::size_t first = 0; first < count; first += 255) {
     const std::size_t some = count - first < 255 ? count - first : 255;
     for (std::size_t tile = 0; tile < tiles; ++tile) {
       for (unsigned lane = 0; lane < kTileWords; lane += kLanes) {
-        count_bits(rows + tile, tiles, chosen + first, some, lane, tile + 2 < tiles ? 2 : 0, input + tile * kTileUnits);
+        count_bits(rows + tile, tiles, chosen + first, some, lane, tile + 2 < tiles ? 2 : 0,
+                   input + tile * kTileUnits);
       }
     }
   }
@@ -171,21 +172,40 @@ inline void pad(const Staged& batch, std::size_t count) {
   store(batch.traces + count, Floats{});
 }
 
+// On large grids the targets' data is far out of the cache, and only asking early hides that.
+[[gnu::always_inline]] inline void prefetch_targets(const RowContext& context,
+                                                    const std::uint32_t* keys,
+                                                    const std::uint32_t* input) {
+  for (unsigned lane = 0; lane < kLanes; ++lane) {
+    __builtin_prefetch(context.history + (keys[lane] >> kActivationBits));
+    if (input) __builtin_prefetch(input + (keys[lane] >> kActivationBits));
+  }
+}
+
 // A few fast-firing targets would make whole vectors dig through long histories. So a first pass,
 // free of branches, sets their synapses aside, and a second takes those together.
 template <bool kHoldFloor>
 void update_staged(const RowContext& context, const Staged batch, std::size_t count, int until,
-                   bool fires) {
+                   const std::uint32_t* input) {
+  constexpr std::size_t kCachedUnits = 50'000, kAhead = 64;
+  const bool fires = input != nullptr;
+  const std::size_t prefetched = context.plane_size > kCachedUnits ? count : 0;
   constexpr std::size_t kPart = 512, kRoom = kPart + kLanes;
   alignas(64) std::uint32_t keys[kRoom], ticks[kRoom], origins[kRoom];
   alignas(64) float values[kRoom], traces[kRoom];
   const Staged deep{keys, values, ticks, traces};
 
   pad(batch, count);
+  for (std::size_t at = 0; at < kAhead && at < prefetched; at += kLanes) {
+    prefetch_targets(context, batch.keys + at, input);
+  }
   for (std::size_t start = 0; start < count; start += kPart) {
     const std::size_t size = count - start < kPart ? count - start : kPart;
     std::uint64_t set_aside[kPart / 64] = {};
     for (std::size_t at = 0; at < size; at += kLanes) {
+      if (const std::size_t ahead = start + at + kAhead; ahead < prefetched) {
+        prefetch_targets(context, batch.keys + ahead, input);
+      }
       const std::uint64_t lanes =
           update_vector<kHoldFloor, false>(context, batch, start + at, until, fires);
       set_aside[at / 64] |= lanes << at % 64;
@@ -213,6 +233,8 @@ void update_staged(const RowContext& context, const Staged batch, std::size_t co
 inline void stage(const RowUpdate& update, const Row row, std::uint32_t upcoming,
                   const Staged& batch, std::size_t at) {
   std::size_t done = 0;
+  __builtin_prefetch(update.keys + upcoming);
+  __builtin_prefetch(update.values + upcoming);
   do {
     __builtin_prefetch(update.keys + upcoming + done + kLanes);
     __builtin_prefetch(update.values + upcoming + done + kLanes);
@@ -252,16 +274,21 @@ BatchDone update_batch(const RowContext& context, const RowUpdate& given,
   const Staged batch = scratch;
   std::size_t rows = 0, count = 0;
   for (; rows < source_count && count < kBatch; count += update.rows[sources[rows++]].count) {
-    const std::uint32_t upcoming = sources[rows + 6 < source_count ? rows + 6 : rows];
-    stage(update, update.rows[sources[rows]], update.rows[upcoming].start, batch, count);
+    const auto later = [&](std::size_t by) {
+      return update.rows + sources[rows + by < source_count ? rows + by : rows];
+    };
+    __builtin_prefetch(later(16));
+    stage(update, *later(0), later(6)->start, batch, count);
   }
 
+  if (context.plasticity) {
+    // Decay presses L against the lowest band's edge only if that edge is above zero.
+    const bool hold_floor = !context.pruning && context.band_spacing > 0;
+    (hold_floor ? update_staged<true> : update_staged<false>)(context, batch, count, update.until,
+                                                              update.input);
+  }
   if (update.input) deliver(batch.keys, count, update.input);
   if (!context.plasticity) return {rows, 0};
-  // Decay presses L against the lowest band's edge only if that edge is above zero.
-  const bool hold_floor = !context.pruning && context.band_spacing > 0;
-  (hold_floor ? update_staged<true> : update_staged<false>)(context, batch, count, update.until,
-                                                            update.input != nullptr);
 
   Unsettled* end = unsettled;
   for (std::size_t row = 0, at = 0; row < rows; at += update.rows[sources[row++]].count) {

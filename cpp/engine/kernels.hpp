@@ -116,7 +116,7 @@ struct Kernels {
 
   // Adds kInhibitoryInput to `input` for each bit of the chosen rows, of `tiles` tiles each.
   void (*count_rows)(const Tile* rows, std::size_t tiles, const std::uint64_t* chosen,
-                  std::size_t count, std::uint32_t* input);
+                     std::size_t count, std::uint32_t* input);
 
   // Updates L in one batch of the sources' rows. Synapses that may change level are left as they
   // were, and listed. Each scratch array needs room for kBatch + kMostLanes + the longest row.

@@ -43,7 +43,8 @@ void PlasticSynapses::add(const PlasticRows& rows) {
   busy_sources_.resize(rows_.size());
 }
 
-void PlasticSynapses::run_update(const RowUpdate& update, std::span<const Unit> sources, Tally& tally) {
+void PlasticSynapses::run_update(const RowUpdate& update, std::span<const Unit> sources,
+                                 Tally& tally) {
   while (!sources.empty()) {
     const BatchDone done = kernels_.update_batch(rule_.context(), update, sources.data(),
                                                  sources.size(), staged_, unsettled_.data());
@@ -72,12 +73,15 @@ void PlasticSynapses::update(std::span<const Unit> sources, int tick, std::uint3
 }
 
 void PlasticSynapses::prepare(std::span<const Unit> spikes) {
+  constexpr std::size_t kRowsThatStayCached = 500;
   std::size_t busy = 0;
   for (const Unit source : spikes) {
     const Row row = rows_[source];
-    for (const std::uint32_t position : {row.start, row.start + 15}) {
-      __builtin_prefetch(&keys_[position]);
-      __builtin_prefetch(&values_[position]);
+    if (spikes.size() < kRowsThatStayCached) {
+      for (const std::uint32_t position : {row.start, row.start + 15}) {
+        __builtin_prefetch(&keys_[position]);
+        __builtin_prefetch(&values_[position]);
+      }
     }
     busy_sources_[busy] = source;
     busy += row.count > 0;

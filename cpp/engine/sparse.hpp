@@ -38,7 +38,8 @@ class SparseRows {
   }
 
   // Adds `amount` to each place's word for each of the rows that reach it.
-  void deliver(std::span<const std::uint64_t> rows, std::uint32_t amount, std::uint32_t* words) const {
+  void deliver(std::span<const std::uint64_t> rows, std::uint32_t amount,
+               std::uint32_t* words) const {
     const auto start = [&](std::size_t index) {
       return &segments_[rows[std::min(index, rows.size() - 1)]];
     };

@@ -7,6 +7,7 @@ __version__ = "0.1.0"
 
 # Names are imported on first use, so that the command line starts at once.
 _HOMES = {
+    "Circuit": "circuits.circuit",
     "InputError": "errors",
     "Run": "run.results",
     "Simulation": "run.simulation",
@@ -15,11 +16,16 @@ _HOMES = {
     "load": "run.results",
     "resume": "run.simulation",
     "simulate": "run.simulation",
+    "stimulus_dependent_units": "run.analysis",
+    "sweep": "experiments.sweep",
 }
 __all__ = list(_HOMES)
 
 if TYPE_CHECKING:
+    from stdpnet.circuits.circuit import Circuit as Circuit
     from stdpnet.errors import InputError as InputError
+    from stdpnet.experiments.sweep import sweep as sweep
+    from stdpnet.run.analysis import stimulus_dependent_units as stimulus_dependent_units
     from stdpnet.run.results import Run as Run
     from stdpnet.run.results import load as load
     from stdpnet.run.simulation import Simulation as Simulation

@@ -44,23 +44,26 @@ def writing(path: PathLike) -> Iterator[None]:
         raise InputError(f"Cannot write {path}: {error.strerror}. Choose another path.") from error
 
 
-def check_writable(path: Path, force: bool) -> None:
+def check_writable(path: Path, force: bool, source: Path | None = None) -> None:
+    """Not even `force` may replace the `source` that the new file is made from."""
     with writing(path):
         if not path.parent.is_dir():
             raise InputError(f"Cannot write {path}: there is no folder {path.parent}. Create it.")
         if path.exists() and not path.is_file():
             raise InputError(f"Cannot write {path}: it is a folder or a device. Name a file.")
+        if source and path.exists() and path.samefile(source):
+            raise InputError(f"{path} is the input. The output needs a file of its own.")
         tempfile.TemporaryFile(dir=path.parent).close()
     if os.path.lexists(path) and not force:
         raise InputError(f"{path} exists. Choose another name, or replace it with --force.")
 
 
 @contextmanager
-def new_file(path: PathLike, force: bool) -> Iterator[Path]:
+def new_file(path: PathLike, force: bool, source: Path | None = None) -> Iterator[Path]:
     """Yields a scratch path that takes the file's name only once it has been written whole."""
     path = Path(path)
-    check_writable(path, force)
-    scratch = path.with_name(f".partial-{os.getpid()}{path.suffix}")
+    check_writable(path, force, source)
+    scratch = path.with_name(f".partial-{os.urandom(6).hex()}{path.suffix}")
     try:
         yield scratch
         check_writable(path, force)

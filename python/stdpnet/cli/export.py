@@ -1,4 +1,3 @@
-from pathlib import Path
 from typing import Annotated
 
 from typer import Option
@@ -9,13 +8,24 @@ from stdpnet.cli import options
 
 def export(
     file: options.RunFile,
-    to: Annotated[str, Option(help="sonata")],
-    out: Annotated[Path, Option(help="The file to write.")],
+    to: Annotated[str, Option(help="sonata, csv or graphml.")],
+    out: options.OutFile,
+    what: Annotated[
+        str | None,
+        Option(
+            help="spikes (the default, if the format can hold them), synapses (the living plastic "
+            "ones), circuit, or network (with the fixed synapses)."
+        ),
+    ] = None,
     start: options.Start = None,
     stop: options.Stop = None,
+    at: options.At = None,
+    units: options.UnitChoice = None,
     force: options.Force = False,
     as_json: options.Json = False,
 ) -> None:
     """Write a run's spikes or synapses in another format."""
-    written = stdpnet.load(file).export(to, out, force=force, start=start, stop=stop)
+    written = stdpnet.load(file).export(
+        to, out, force=force, what=what, start=start, stop=stop, at=at, units=units
+    )
     options.show(as_json, {"file": str(written)}, written)

@@ -27,6 +27,14 @@ CheckpointEvery = Annotated[
 ]
 Start = Annotated[str | None, Option(help="The window's start, such as 400s.", metavar="TIME")]
 Stop = Annotated[str | None, Option(help="The window's end, such as 500s.", metavar="TIME")]
+At = Annotated[
+    str | None, Option(help="A snapshot, such as 200s; the end by default.", metavar="TIME")
+]
+OutFile = Annotated[Path, Option("--out", help="The file to write.")]
+UnitChoice = Annotated[
+    str | None,
+    Option("--units", help="si, input, excitatory, inhibitory, all, or ids such as 3,5,8."),
+]
 
 
 def given(**options: Any) -> dict[str, Any]:

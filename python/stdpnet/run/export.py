@@ -1,20 +1,67 @@
 """Writes a run's spikes or synapses in other programs' formats."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
-from stdpnet.errors import choose
+import numpy as np
+from numpy.typing import NDArray
+
+from stdpnet.circuits.formats import write_edge_csv, write_graphml, write_sonata_network
+from stdpnet.circuits.graph import Synapses
+from stdpnet.errors import InputError, choose
 from stdpnet.files import new_file
 from stdpnet.spikes.sonata import write_sonata
+from stdpnet.spikes.text import write_csv
 
 if TYPE_CHECKING:
     from stdpnet.run.results import Run
 
+SPIKE_WRITERS = {"sonata": write_sonata, "csv": write_csv}
+GRAPH_WRITERS = {"sonata": write_sonata_network, "csv": write_edge_csv, "graphml": write_graphml}
+CONTENTS = ("spikes", "synapses", "circuit", "network")
+
 
 def export(
-    run: "Run", to: str, out: Path, force: bool, start: str | None = None, stop: str | None = None
+    run: "Run",
+    to: str,
+    out: Path,
+    force: bool,
+    what: str | None = None,
+    start: str | None = None,
+    stop: str | None = None,
+    at: str | None = None,
+    units: Any = None,
 ) -> Path:
-    choose("format", to, ["sonata"])
-    with new_file(out, force) as scratch:
-        write_sonata(run.spike_pieces(start, stop), scratch)
+    to = choose("format", to, SPIKE_WRITERS | GRAPH_WRITERS)
+    what = choose("content", what or ("spikes" if to in SPIKE_WRITERS else "synapses"), CONTENTS)
+    if to not in (SPIKE_WRITERS if what == "spikes" else GRAPH_WRITERS):
+        raise InputError(f"{to} cannot hold {what}. Choose another --to or --what.")
+    if what != "spikes" and (start or stop):
+        raise InputError("Synapses are exported from one snapshot. Choose it with --at.")
+    with new_file(out, force, source=run.path) as scratch:
+        chosen = None if units is None else run.unit_mask(units, at)
+        if what == "spikes":
+            SPIKE_WRITERS[to](run.spike_pieces(start, stop, chosen), scratch)
+        else:
+            GRAPH_WRITERS[to](*_graph(run, what, at, chosen), scratch)
     return out
+
+
+def _graph(
+    run: "Run", what: str, at: str | None, chosen: NDArray[np.bool_] | None
+) -> tuple[Synapses, NDArray[Any], dict[str, NDArray[Any]]]:
+    circuit = run.circuit(at)
+    if what == "circuit":
+        synapses, nodes = circuit.edges, circuit.members
+    elif what == "synapses":
+        synapses, nodes = circuit.synapses, np.flatnonzero(~circuit.units.inhibitory)
+    else:
+        both = (circuit.synapses.to_sparse() + run.fixed_synapses().to_sparse()).tocoo()
+        synapses, nodes = (
+            Synapses(both.row, both.col, both.data, both.shape[0]),
+            np.arange(both.shape[0]),
+        )
+    if chosen is not None:
+        synapses = synapses.touching(chosen)
+        nodes = np.flatnonzero(chosen | (synapses.in_degree + synapses.out_degree > 0))
+    return synapses, nodes, circuit.attributes()

@@ -1,6 +1,7 @@
 """Reading a run."""
 
-from collections.abc import Callable, Iterator
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -9,9 +10,12 @@ import h5py
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from stdpnet.errors import InputError
+from stdpnet.circuits.circuit import Circuit
+from stdpnet.circuits.graph import Synapses, Units
+from stdpnet.errors import InputError, choose
 from stdpnet.files import PathLike
-from stdpnet.run.records import History, Presentations, Probes, Prunings, Synapses, Units
+from stdpnet.run.findings import Findings
+from stdpnet.run.records import History, Presentations, Probes, Prunings
 from stdpnet.run.summary import describe, summarise
 from stdpnet.runfile import layout, reader
 from stdpnet.spikes.trains import SpikeTrains, unit_ids
@@ -56,9 +60,9 @@ class Run:
     @property
     def units(self) -> Units:
         with self._open() as file:
-            inhibitory = file["units/inhibitory"][:]
-            positions = np.divmod(np.arange(len(inhibitory)), stored_config(file).size)
-            return Units(inhibitory, file["units/is_input"][:], *positions)
+            inhibitory, size = file["units/inhibitory"][:], stored_config(file).size
+            rows, columns = np.divmod(np.arange(len(inhibitory)), size)
+            return Units(inhibitory, file["units/is_input"][:], rows, columns, size)
 
     @property
     def snapshots(self) -> list[int]:
@@ -94,7 +98,7 @@ class Run:
     def spikes(
         self, start: str | None = None, stop: str | None = None, units: ArrayLike | None = None
     ) -> SpikeTrains:
-        """The recorded spikes from `start` up to `stop`, of all units or some."""
+        """The recorded spikes from `start` up to `stop`, of all units or those of `unit_mask`."""
         first, last = self.window(start, stop)
         pieces = list(self.spike_pieces(start, stop, units))
         times = np.concatenate([np.empty(0), *(piece.times for piece in pieces)])
@@ -116,19 +120,74 @@ class Run:
                 f"{self.path.name} recorded no spikes from {format_ms(first)} to {format_ms(last)}: "
                 f"its record_windows are {self.config.as_written()['record_windows']}."
             )
-        chosen = None if units is None else np.isin(np.arange(len(self.units)), unit_ids(units))
+        chosen = None if units is None else self.unit_mask(units)
         with self._open() as file:
             for window in reader.spike_windows(file, first, last):
                 yield reader.read_spikes(file, *window, chosen)
 
-    def synapses(self, at: str | None = None) -> Synapses:
-        """The living plastic synapses at one of `snapshots`; the end by default."""
+    def synapses(
+        self, at: str | None = None, keep: Callable[[Synapses], Synapses] = lambda piece: piece
+    ) -> Synapses:
+        """The living plastic synapses at one of `snapshots`; the end by default.
+
+        `keep` thins out each piece as it is read, for snapshots too large to hold.
+        """
+        return _joined(map(keep, self.synapse_pieces(at)))
+
+    def synapse_pieces(self, at: str | None = None) -> Iterator[Synapses]:
+        """As `synapses`, about a million at a time."""
         with self._open() as file:
-            return _read_synapses(self._snapshot(file, at))
+            yield from _read_synapses(self._snapshot(file, at))
 
     def fixed_synapses(self) -> Synapses:
         with self._open() as file:
-            return _read_synapses(file[layout.FIXED])
+            return _joined(_read_synapses(file[layout.FIXED]))
+
+    def circuit(
+        self, at: str | None = None, *, min_in: int = 3, min_out: int = 3, passes: int = 1
+    ) -> Circuit:
+        return Circuit(self.synapses(at), self.units, min_in, min_out, passes)
+
+    def analyze(
+        self,
+        at: str | None = None,
+        *,
+        shuffles: int = 199,
+        history: bool = True,
+        stimulated: Sequence["Run"] = (),
+        **rule: int,
+    ) -> Findings:
+        """All of docs/circuits.md. `rule` is as for `circuit`."""
+        from stdpnet.run.analysis import analyze
+
+        return analyze(self, at, shuffles, history, stimulated, **rule)
+
+    def unit_mask(self, units: Any, at: str | None = None) -> NDArray[np.bool_]:
+        """From ids, a mask, or one of: si, input, excitatory, inhibitory, all."""
+        known = self.units
+        if isinstance(units, str) and re.fullmatch(r"\s*\d{1,9}(\s*,\s*\d{1,9})*\s*", units):
+            units = list(map(int, units.split(",")))
+        if isinstance(units, str):
+            groups = {
+                "input": known.is_input,
+                "excitatory": ~known.inhibitory,
+                "inhibitory": known.inhibitory,
+            }
+            groups["all"] = np.ones(len(known), bool)
+            name = choose("group of units", units, ["si", *groups])
+            return self.circuit(at).is_si if name == "si" else groups[name]
+        ids = unit_ids(units)
+        if not np.isin(ids, np.arange(len(known))).all():
+            raise InputError(f"The units of {self.path.name} are 0 to {len(known) - 1}.")
+        return np.isin(np.arange(len(known)), ids)
+
+    def rates(self, at: str | None = None) -> NDArray[np.float64]:
+        """Each unit's spikes per second from the snapshot before `at` up to `at`."""
+        counts, step = self.spike_counts(at), self.window(None, at)[1]
+        if not step:
+            raise InputError("There are no firing rates at 0s. Choose a later snapshot.")
+        since = max(time for time in self.snapshots if time < step)
+        return (counts - self.spike_counts(format_ms(since))) * 1000 / (step - since)
 
     def spike_counts(self, at: str | None = None) -> NDArray[np.int64]:
         """Each unit's spikes up to one of `snapshots`, whether they were recorded or not."""
@@ -217,11 +276,24 @@ class Run:
                 yield file
 
 
-def _read_synapses(group: h5py.Group) -> Synapses:
-    offsets, post = group["offsets"][:], group["post"][:].astype(np.int32)
-    units = len(offsets) - 1
-    if offsets[-1] != len(post) or post.max(initial=0) >= units or post.min(initial=0) < 0:
-        raise ValueError("its synapses do not fit its units")
-    pre = np.repeat(np.arange(units, dtype=np.int32), np.diff(offsets))
-    activation = group["activation"][:] if "activation" in group else np.ones(len(post), np.uint8)
-    return Synapses(pre, post, activation, units)
+def _read_synapses(group: h5py.Group) -> Iterator[Synapses]:
+    units, first = len(group["offsets"]) - 1, 0
+    for offsets, post, activation, _ in reader.read_rows(group):
+        if offsets[-1] != len(post) or post.max(initial=0) >= units or post.min(initial=0) < 0:
+            raise ValueError("its synapses do not fit its units")
+        sources = np.arange(first, first + len(offsets) - 1, dtype=np.int32)
+        first += len(sources)
+        if activation is None:
+            activation = np.ones(len(post), np.uint8)
+        yield Synapses(
+            np.repeat(sources, np.diff(offsets)), post.astype(np.int32), activation, units
+        )
+
+
+def _joined(pieces: Iterable[Synapses]) -> Synapses:
+    listed = list(pieces)
+    columns = {
+        name: np.concatenate([piece.arrays()[name] for piece in listed])
+        for name in listed[0].arrays()
+    }
+    return Synapses(**columns, unit_count=listed[0].unit_count)

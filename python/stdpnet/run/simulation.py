@@ -230,9 +230,7 @@ def _restore(
     signals: HeldSignals,
 ) -> Session:
     if copy_of:
-        check_writable(path, force)
-        if path.exists() and path.samefile(copy_of):
-            raise InputError(f"A branch of {copy_of} needs a file of its own. Choose another name.")
+        check_writable(path, force, source=copy_of)
     threads = _prepare(protocol, step, path, threads, shown)
     writer = RunWriter.create(path, force, copy_of) if copy_of else RunWriter.reopen(path)
     return Session.restore(protocol, writer, threads, signals)

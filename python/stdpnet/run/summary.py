@@ -12,7 +12,7 @@ from stdpnet.times import format_ms
 
 _SILENT_RATE = 0.1
 _SATURATED_RATE = 100
-_FULLY_PRUNED = 0.001
+FULLY_PRUNED = 0.001
 
 
 def summarise(
@@ -58,7 +58,7 @@ def _warnings(config: Config, rate: float | None, surviving: float | None) -> li
             "The network ended saturated. Make psp_inhibitory more negative or psp_excitatory "
             f"smaller{scaling}. A run of a few seconds may only be in its early burst."
         )
-    if surviving is not None and surviving < _FULLY_PRUNED:
+    if surviving is not None and surviving < FULLY_PRUNED:
         warnings.append(
             "The network ended fully pruned. Add a stimulus, make psp_inhibitory less negative or "
             "psp_excitatory larger, or set pruning=interrupted."

@@ -12,7 +12,6 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from stdpnet import __version__
-from stdpnet.errors import InputError
 from stdpnet.files import check_writable, reading, writing
 from stdpnet.runfile import layout
 from stdpnet.runfile.journal import JournaledFile

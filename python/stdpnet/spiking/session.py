@@ -28,7 +28,6 @@ class Session:
         self._recorder = Recorder(protocol, writer, self.plastic_at_start, logged)
         self.checkpoint_seconds: float | None = None
         """Wall time between checkpoints. By default 20 s, or more where they are costly."""
-        self.seconds_checkpointing = 0.0
         self._saved: tuple[int, Protocol | None] = network.step, None
         self._saved_at = time.monotonic()
         # A guess, at 200 MB/s, until one has been timed.
@@ -105,7 +104,6 @@ class Session:
         self._saved, self._saved_at = (step, protocol), time.monotonic()
         if advanced:
             self._checkpoint_cost = self._saved_at - began
-            self.seconds_checkpointing += self._checkpoint_cost
 
     def _take_stretch(self, stop: int) -> None:
         start, phases = self.network.step, self.protocol.phases

@@ -1,0 +1,86 @@
+"""`stdpnet simulate` against Brian2 on the same network and stimulus.
+
+    python benchmarks/versus_brian2.py [CASE ...]
+
+Needs the `bench` extra and Python 3.12 or later. All cases take about 20 minutes on two cores.
+"""
+
+import json
+import sys
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+import brian2_port
+import stdpnet
+from stdpnet.spiking.network import core_parameters
+from stdpnet.spiking.protocol import make_protocol
+from stdpnet.spiking.resources import allowed_cores
+from timing import print_header, print_row, time_command
+
+
+@dataclass(frozen=True)
+class Case:
+    seconds: int
+    size: int = 100
+    preset: str = "circuits"
+    rebuilds: tuple[int, ...] = ()
+    """When Brian2 is helped by rebuilding its network from the surviving synapses."""
+
+
+CASES = {
+    "full": Case(500),
+    "dense": Case(10),
+    "helped": Case(500, rebuilds=(2, 24, 50, 74, 100, 140, 200, 300)),
+    "size30": Case(100, size=30),
+    "size200": Case(1, size=200),
+    "spontaneous": Case(6, preset="spontaneous"),
+}
+
+
+def same_model(settings: dict[str, object], folder: Path) -> brian2_port.Model:
+    protocol = make_protocol(settings)
+    wired = stdpnet.simulate(**settings | {"duration": "0s"}, out=folder / "wired.h5", force=True)
+    plastic, fixed, stimulus = wired.synapses(), wired.fixed_synapses(), protocol.phases[0][1]
+    steps, units, _ = stimulus.presentation(0)
+    return brian2_port.Model(
+        core_parameters(protocol.config),
+        protocol.inhibitory,
+        (plastic.pre, plastic.post),
+        (fixed.pre, fixed.post),
+        (steps, units.astype(np.int32)),
+        protocol.config.stim_amplitude,
+        stimulus.period,
+    )
+
+
+def compare(name: str, case: Case, folder: Path) -> None:
+    settings = {"size": case.size, "preset": case.preset, "stim": "bars", "seed": 1}
+    settings["duration"] = f"{case.seconds}s"
+    options = [f"--{key}={value}" for key, value in settings.items()]
+    options += [f"--out={folder / 'run.h5'}", "--force", "--json"]
+    model, stops = same_model(settings, folder), [1000 * s for s in (*case.rebuilds, case.seconds)]
+
+    for threads in sorted({1, allowed_cores()}):
+        theirs = brian2_port.simulate(model, stops, threads, folder / f"brian2-{threads}")
+        ours = time_command("simulate", *options, f"--threads={threads}", repeats=3)
+        summary, unit_seconds = json.loads(ours.stdout), case.size**2 * case.seconds
+        print_row(
+            name,
+            threads,
+            f"{theirs.seconds:.1f} s",
+            f"{ours.seconds:.2f} s",
+            f"{theirs.seconds / ours.seconds:.1f}×",
+            f"{theirs.spikes / unit_seconds:.2f}, {summary['spikes'] / unit_seconds:.2f}",
+            f"{theirs.surviving_fraction:.1%}, {summary['surviving_fraction']:.1%}",
+            f"{ours.peak_mb:.0f} MB",
+        )
+
+
+if __name__ == "__main__":
+    print_header("Case", "Threads", "Brian2", "stdpnet", "Ratio", "Spikes/s", "Left", "Our memory")
+    with tempfile.TemporaryDirectory() as scratch:
+        for chosen in sys.argv[1:] or CASES:
+            compare(chosen, CASES[chosen], Path(scratch))

@@ -1,0 +1,1 @@
+"""What pruning leaves behind. Everything here takes arrays, and knows nothing of files."""

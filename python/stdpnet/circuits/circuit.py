@@ -1,0 +1,115 @@
+"""The circuit that pruning leaves: its SI units, their partners and its layers."""
+
+from functools import cached_property
+from itertools import islice
+from numbers import Integral
+from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy.typing import NDArray
+
+from stdpnet.circuits.graph import STRONGEST, Synapses, Units, to_networkx
+from stdpnet.circuits.si_units import si_passes
+from stdpnet.errors import InputError
+
+if TYPE_CHECKING:
+    import networkx as nx
+    from scipy.sparse import csr_array
+
+
+class Circuit:
+    """docs/circuits.md has the definitions. Sets of units are sorted arrays of ids."""
+
+    def __init__(
+        self, synapses: Synapses, units: Units, min_in: int = 3, min_out: int = 3, passes: int = 1
+    ) -> None:
+        """`synapses` are all the living plastic ones."""
+        for name, value, least in (
+            ("min_in", min_in, 0),
+            ("min_out", min_out, 0),
+            ("passes", passes, 1),
+        ):
+            if not isinstance(value, Integral) or value < least:
+                raise InputError(
+                    f"{name} must be a whole number of {least} or more, not {value!r}."
+                )
+        self.synapses, self.units = synapses, units
+        self.min_in, self.min_out, self.passes = min_in, min_out, passes
+        self.is_si = self._left_after(passes)
+        self.si_units = np.flatnonzero(self.is_si)
+
+    def after_passes(self, passes: int) -> NDArray[np.int64]:
+        return np.flatnonzero(self._left_after(passes))
+
+    @cached_property
+    def recurrent_core(self) -> NDArray[np.int64]:
+        """The units that any number of passes leaves."""
+        return np.flatnonzero(self._left_after(None))
+
+    @cached_property
+    def neighbourhood(self) -> NDArray[np.int64]:
+        """The other units with a living plastic synapse to or from an SI unit."""
+        return np.flatnonzero(_ends(self.synapses.touching(self.is_si)) & ~self.is_si)
+
+    @property
+    def icu(self) -> float | None:
+        """Input units in the neighbourhood for each SI unit; None without SI units."""
+        inputs = int(self.units.is_input[self.neighbourhood].sum())
+        return inputs / len(self.si_units) if len(self.si_units) else None
+
+    @cached_property
+    def edges(self) -> Synapses:
+        """The A = 4 synapses with an SI unit at either end."""
+        return self.synapses.where(self.synapses.activation == STRONGEST).touching(self.is_si)
+
+    @cached_property
+    def members(self) -> NDArray[np.int64]:
+        return np.flatnonzero(_ends(self.edges) | self.is_si)
+
+    @cached_property
+    def layers(self) -> NDArray[np.int64]:
+        """By unit: 0 for the circuit's sources, and -1 for units outside it."""
+        from stdpnet.circuits.layers import find_layers
+
+        layers = np.full(len(self.units), -1)
+        layers[self.members] = find_layers(self.edges.offsets, self.edges.post).layers[self.members]
+        return layers
+
+    def attributes(self) -> dict[str, NDArray[np.generic]]:
+        """By unit. Degrees count all living plastic synapses."""
+        degrees = {"k_in": self.synapses.in_degree, "k_out": self.synapses.out_degree}
+        return self.units.arrays() | {"is_si": self.is_si, "layer": self.layers} | degrees
+
+    def to_networkx(self, whole: bool = False) -> "nx.DiGraph[int]":
+        """The circuit or, if `whole`, every excitatory unit and living plastic synapse."""
+        if whole:
+            return to_networkx(
+                self.synapses, np.flatnonzero(~self.units.inhibitory), self.attributes()
+            )
+        return to_networkx(self.edges, self.members, self.attributes())
+
+    def to_sparse(self) -> "csr_array[np.uint8]":
+        return self.edges.to_sparse()
+
+    def __repr__(self) -> str:
+        if self.icu is None:
+            return f"Circuit(empty: {self.why_empty()})"
+        return (
+            f"Circuit({len(self.si_units):,} SI units, {len(self.neighbourhood):,} neighbours, "
+            f"{len(self.edges):,} edges, ICU {self.icu:.2f})"
+        )
+
+    def why_empty(self) -> str:
+        return f"no unit has {self.min_in} incoming and {self.min_out} outgoing synapses at A = 4"
+
+    def _left_after(self, passes: int | None) -> NDArray[np.bool_]:
+        left = self.units.candidates
+        for left in islice(si_passes(self.synapses, left, self.min_in, self.min_out), passes):  # noqa: B007, B020
+            pass
+        return left
+
+
+def _ends(synapses: Synapses) -> NDArray[np.bool_]:
+    mask = np.zeros(synapses.unit_count, bool)
+    mask[synapses.pre] = mask[synapses.post] = True
+    return mask

@@ -1,0 +1,73 @@
+"""How far a circuit is oriented, beside shuffled controls."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from stdpnet import _core
+from stdpnet.circuits.circuit import Circuit
+from stdpnet.circuits.layers import find_layers
+
+_FIRST_ROUNDS = 10
+_LATER_ROUNDS = 2
+
+
+def orientation(circuit: Circuit, shuffles: int, seed: int) -> dict[str, Any] | None:
+    """Each measure with its control's mean and SD and a two-sided p; None for an empty circuit."""
+    edges, members = circuit.edges, circuit.members
+    if not len(edges):
+        return None
+    # Renumbered, so that a shuffle costs what the circuit does, not what the grid does.
+    pre, post = members.searchsorted(edges.pre), members.searchsorted(edges.post)
+    offsets = pre.searchsorted(np.arange(len(members) + 1))
+    si_ends = 2 * circuit.is_si[edges.pre] + circuit.is_si[edges.post]
+    shuffler = _core.EdgeShuffler(offsets, post, si_ends, seed)
+    shuffler.shuffle(_FIRST_ROUNDS)
+    controls = [_measures(offsets, pre, shuffler.shuffle(_LATER_ROUNDS)) for _ in range(shuffles)]
+    found = {
+        name: _beside(value, [control[name] for control in controls])
+        for name, value in _measures(offsets, pre, post).items()
+    }
+    return found | {"convergence": _convergence(circuit, shuffles, seed)}
+
+
+def _measures(offsets: NDArray[Any], pre: NDArray[Any], post: NDArray[Any]) -> dict[str, float]:
+    layers, forward = find_layers(offsets, post)
+    # A pair of units that are joined both ways appears twice once direction is ignored.
+    pairs = np.sort(np.minimum(pre, post) * len(offsets) + np.maximum(pre, post))
+    return {
+        "layers": int(layers.max()) + 1,
+        "forward_share": float(forward.mean()),
+        "reciprocity": 2 * int(np.count_nonzero(pairs[1:] == pairs[:-1])) / len(pairs),
+    }
+
+
+def _convergence(circuit: Circuit, shuffles: int, seed: int) -> dict[str, Any]:
+    """The SI units' median k_in / k_out.
+
+    Keeping both degrees would keep the ratio too. So this control keeps each unit's total degree,
+    and gives each synapse a random direction.
+    """
+    synapses = circuit.synapses.touching(circuit.is_si)
+    k_in, k_out = synapses.in_degree[circuit.si_units], synapses.out_degree[circuit.si_units]
+    total, generator = k_in + k_out, np.random.default_rng(seed)
+
+    def median_ratio(incoming: NDArray[Any]) -> float:
+        return float(np.median(incoming / np.maximum(total - incoming, 1)))
+
+    controls = [median_ratio(generator.binomial(total, 0.5)) for _ in range(shuffles)]
+    return _beside(median_ratio(k_in), controls)
+
+
+def _beside(value: float, shuffled: ArrayLike) -> dict[str, Any]:
+    controls = np.asarray(shuffled)
+    if not len(controls):
+        return {"value": value, "control_mean": None, "control_sd": None, "p": None}
+    as_extreme = int(min((controls >= value).sum(), (controls <= value).sum()))
+    return {
+        "value": value,
+        "control_mean": float(controls.mean()),
+        "control_sd": float(controls.std()),
+        "p": min(1.0, 2 * (as_extreme + 1) / (len(controls) + 1)),
+    }

@@ -1,0 +1,34 @@
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+import stdpnet
+from stdpnet.cli import options
+
+
+def analyze(
+    file: options.RunFile,
+    at: options.At = None,
+    min_in: Annotated[int, Option(help="Incoming A = 4 edges that an SI unit needs.")] = 3,
+    min_out: Annotated[int, Option(help="Outgoing A = 4 edges that an SI unit needs.")] = 3,
+    passes: Annotated[int, Option(help="How often that test is applied.")] = 1,
+    shuffles: Annotated[int, Option(help="Shuffled controls for the orientation.")] = 199,
+    stimulated: Annotated[
+        list[Path] | None,
+        Option(
+            help="A stimulated run of the same network, to find the units that need a stimulus to stay connected. Repeatable."
+        ),
+    ] = None,
+    as_json: options.Json = False,
+) -> None:
+    """Describe the synapses and the circuit that pruning has left."""
+    findings = stdpnet.load(file).analyze(
+        at,
+        min_in=min_in,
+        min_out=min_out,
+        passes=passes,
+        shuffles=shuffles,
+        stimulated=[stdpnet.load(path) for path in stimulated or ()],
+    )
+    options.show(as_json, findings, findings)

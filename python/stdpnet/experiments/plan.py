@@ -1,0 +1,90 @@
+"""A sweep's description, expanded into its cases."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+from itertools import product
+from pathlib import Path
+from typing import Any
+
+from stdpnet.errors import InputError, unknown
+from stdpnet.files import PathLike, read_toml
+from stdpnet.spiking.config import Config
+from stdpnet.spiking.fields import normalise_keys
+from stdpnet.spiking.protocol import anchor_stimulus_files
+
+MOST_CASES = 100_000
+_PARTS = ("seeds", "settings", "grid", "cases", "keep_runs")
+_ARRAY_SETTINGS = {"wiring", "inhibitory"}
+
+
+@dataclass(frozen=True)
+class Case:
+    settings: dict[str, Any]
+    shown: dict[str, Any]
+    """Its columns in the table."""
+
+
+@dataclass(frozen=True)
+class Plan:
+    cases: list[Case]
+    keep_runs: bool
+
+
+def read_plan(description: PathLike | Mapping[str, Any]) -> Plan:
+    """Every entry of `cases`, times every point of `grid`, times `seeds`, over `settings`."""
+    if isinstance(description, Mapping):
+        parts, folder = normalise_keys(description), Path()
+    else:
+        parts, folder = normalise_keys(read_toml(description)), Path(description).parent
+    for part in parts:
+        if part in Config.model_fields:
+            raise InputError(f"In a sweep, {part} belongs under [settings] or [grid].")
+        if part not in _PARTS:
+            raise unknown("part of a sweep", part, _PARTS)
+
+    common, grid = (_settings(parts.get(part, {}), f"[{part}]") for part in ("settings", "grid"))
+    listed = parts.get("cases") or [{}]
+    listed = [_settings(case, "[[cases]]") for case in (listed if _is_list(listed) else [listed])]
+    for key, values in grid.items():
+        if not _is_list(values) or not len(values):
+            raise InputError(
+                f"In [grid], {key} needs a list of values. One value goes in [settings]."
+            )
+        if any(key in case for case in listed):
+            raise InputError(f"{key} is in both [grid] and [[cases]]. Keep one of them.")
+    grid["seed"] = _seeds(parts.get("seeds", 1))
+    if (count := len(listed) * math.prod(map(len, grid.values()))) > MOST_CASES:
+        raise InputError(f"This sweep has {count:,} runs. Split it into ones of {MOST_CASES:,}.")
+    if not isinstance(keep_runs := parts.get("keep_runs", True), bool):
+        raise InputError("keep_runs must be true or false.")
+
+    cases = []
+    for case, values in product(listed, product(*grid.values())):
+        settings = common | case | dict(zip(grid, values, strict=True))
+        shown = {key: value for key, value in settings.items() if key not in _ARRAY_SETTINGS}
+        cases.append(Case(anchor_stimulus_files(settings, folder), shown))
+    return Plan(cases, keep_runs)
+
+
+def _settings(table: Any, name: str) -> dict[str, Any]:
+    if not isinstance(table, Mapping):
+        raise InputError(f"{name} must be a table of settings.")
+    settings = normalise_keys(table)
+    if misplaced := settings.keys() & {"seed", *_PARTS}:
+        part = min(misplaced).replace("seeds", "seed").replace("seed", "seeds")
+        raise InputError(f"Give {part} at the top of the sweep, above {name}, as {part} = ...")
+    Config.check_keys({key: None for key in settings if key not in _ARRAY_SETTINGS})
+    return settings
+
+
+def _seeds(seeds: Any) -> Any:
+    if isinstance(seeds, int) and seeds > 0:
+        return range(1, seeds + 1)
+    if not _is_list(seeds) or not len(seeds):
+        raise InputError("seeds must be a list of seeds, or a number n for the seeds 1 to n.")
+    return seeds
+
+
+def _is_list(value: Any) -> bool:
+    return hasattr(value, "__len__") and not isinstance(value, str | Mapping)

@@ -1,0 +1,127 @@
+"""Gathers the circuit analyses of a run, or of several runs of one network."""
+
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from stdpnet.circuits.circuit import Circuit
+from stdpnet.circuits.graph import STRONGEST
+from stdpnet.circuits.orientation import orientation
+from stdpnet.circuits.projections import compare_projections, offset_counts
+from stdpnet.circuits.rates import rate_relations
+from stdpnet.errors import InputError
+from stdpnet.run.findings import Findings
+from stdpnet.times import format_ms
+
+if TYPE_CHECKING:
+    from stdpnet.run.results import Run
+
+MOST_SHUFFLES = 100_000
+
+
+def analyze(
+    run: "Run",
+    at: str | None,
+    shuffles: int,
+    history: bool,
+    stimulated: Sequence["Run"],
+    **rule: int,
+) -> Findings:
+    if not 0 <= shuffles <= MOST_SHUFFLES:
+        raise InputError(f"shuffles must be from 0 to {MOST_SHUFFLES:,}, not {shuffles}.")
+    circuit, step = run.circuit(at, **rule), run.window(None, at)[1]
+    living, excitatory = circuit.synapses, ~circuit.units.inhibitory
+    initial = initial_offset_counts(run)
+    total, by_activation = (
+        int(initial.sum()),
+        np.bincount(living.activation, minlength=STRONGEST + 1),
+    )
+    degrees = {"k_in": living.in_degree[excitatory], "k_out": living.out_degree[excitatory]}
+    earlier = [time for time in run.snapshots if time < step]
+    return Findings(
+        file=str(run.path),
+        at_ms=step,
+        plastic_synapses=total,
+        levels=[total - len(living), *by_activation[[1, 2, 4]].tolist()],
+        surviving_fraction=len(living) / total if total else None,
+        rule={"min_in": circuit.min_in, "min_out": circuit.min_out, "passes": circuit.passes},
+        si_units=len(circuit.si_units),
+        one_pass=len(circuit.after_passes(1)),
+        two_passes=len(circuit.after_passes(2)),
+        recurrent_core=len(circuit.recurrent_core),
+        neighbourhood=len(circuit.neighbourhood),
+        icu=circuit.icu,
+        circuit_edges=len(circuit.edges),
+        degrees={name: _spread(values) for name, values in degrees.items()},
+        rates_since_ms=earlier[-1] if earlier else None,
+        rates=rate_relations(circuit, run.rates(at)) if earlier else None,
+        projections=compare_projections(offset_counts(living, circuit.units), initial),
+        orientation=orientation(circuit, shuffles, seed=0),
+        history=[_past(run, circuit, time) for time in earlier] if history else [],
+        stimulus_dependent_units=stimulus_dependent_units(run, stimulated).tolist()
+        if stimulated
+        else None,
+    )
+
+
+def initial_offset_counts(run: "Run") -> NDArray[np.int64]:
+    units = run.units
+    counts = np.zeros((units.size, units.size), np.int64)
+    for piece in run.synapse_pieces("0s"):
+        counts += offset_counts(piece, units)
+    return counts
+
+
+def _spread(values: NDArray[np.int64]) -> dict[str, float] | None:
+    if not len(values):
+        return None
+    return {
+        "mean": float(values.mean()),
+        "median": float(np.median(values)),
+        "max": int(values.max()),
+    }
+
+
+def _past(run: "Run", final: Circuit, time: int) -> dict[str, Any]:
+    """The final circuit's units and edges as they were at an earlier snapshot."""
+    at = format_ms(time)
+    strong = run.synapses(at, keep=lambda piece: piece.where(piece.activation == STRONGEST))
+    then = Circuit(strong, final.units, final.min_in, final.min_out, final.passes)
+    partners = run.synapses(at, keep=lambda piece: piece.touching(final.is_si))
+    levels = np.bincount(partners.activation_of(final.edges), minlength=STRONGEST + 1)
+    return {
+        "at_ms": time,
+        "si_units": len(then.si_units),
+        "final_si_units_among_them": int((then.is_si & final.is_si).sum()),
+        "synapses_of_final_si_units": len(partners),
+        "final_edges_by_activation": levels[[1, 2, 4]].tolist(),
+    }
+
+
+def stimulus_dependent_units(unstimulated: "Run", stimulated: Iterable["Run"]) -> NDArray[np.int64]:
+    """The units that end with no plastic synapse without a stimulus, but with both incoming and
+    outgoing ones under every stimulus. The input units of any run are left out.
+    """
+    runs = list(stimulated)
+    if not runs:
+        raise InputError("Name at least one stimulated run to compare with.")
+    if unstimulated.units.is_input.any():
+        raise InputError(f"{unstimulated.path.name} had a stimulus. The first run must have none.")
+    alone = unstimulated.synapses()
+    found = unstimulated.units.candidates & (alone.in_degree == 0) & (alone.out_degree == 0)
+    wiring = unstimulated.synapses("0s")
+    for run in runs:
+        other = run.synapses("0s")
+        if not (
+            np.array_equal(other.offsets, wiring.offsets)
+            and np.array_equal(other.post, wiring.post)
+        ):
+            raise InputError(
+                f"{run.path.name} and {unstimulated.path.name} are different networks. "
+                "Simulate both with the same size, wiring settings and seed."
+            )
+        synapses = run.synapses()
+        found &= run.units.candidates & (synapses.in_degree > 0) & (synapses.out_degree > 0)
+    return np.flatnonzero(found)

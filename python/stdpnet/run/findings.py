@@ -1,0 +1,162 @@
+"""What `analyze` finds: a dict ready for JSON, which prints as a few small tables."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from stdpnet.run.summary import FULLY_PRUNED
+from stdpnet.times import format_ms
+
+
+@dataclass(frozen=True)
+class Section:
+    """A table. The first cell of each row is its label."""
+
+    title: str
+    rows: list[list[str]]
+    header: tuple[str, ...] = ()
+
+    def __str__(self) -> str:
+        rows = [list(self.header), *self.rows] if self.header else self.rows
+        widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+        lines = ("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
+        return "\n  ".join([self.title, *lines])
+
+
+class Findings(dict[str, Any]):
+    def __repr__(self) -> str:
+        return "\n\n".join(
+            [f"{self['file']} at {format_ms(self['at_ms'])}", *map(str, self.sections())]
+        )
+
+    def _repr_pretty_(self, printer: Any, _: bool) -> None:
+        printer.text(repr(self))
+
+    def columns(self) -> dict[str, Any]:
+        """The findings as one flat row."""
+        counts = "si_units two_passes recurrent_core neighbourhood icu circuit_edges"
+        row = {
+            name: self[name] for name in ("plastic_synapses", "surviving_fraction", *counts.split())
+        }
+        row |= {f"level_{level}": count for level, count in enumerate(self["levels"])}
+        for name, measure in ((self["orientation"] or {}) | (self["projections"] or {})).items():
+            row |= {
+                f"{name}_{part}".removesuffix("_value"): value for part, value in measure.items()
+            }
+        rates = self["rates"] or {}
+        return row | {f"rate_{name}": rates[name] for name in rates if "_" in name or name == "si"}
+
+    def sections(self) -> list[Section]:
+        parts = (
+            self._synapses,
+            self._circuit,
+            self._orientation,
+            self._rates,
+            self._projections,
+            self._history,
+            self._across_runs,
+        )
+        return [section for part in parts if (section := part())]
+
+    def _synapses(self) -> Section:
+        share = number(self["surviving_fraction"], ".1%")
+        rows = [
+            ["Left", f"{sum(self['levels'][1:]):,} of {self['plastic_synapses']:,} ({share})"],
+            ["At A = 1, 2, 4", ", ".join(f"{count:,}" for count in self["levels"][1:])],
+        ]
+        for name, spread in self["degrees"].items():
+            if spread:
+                rows.append(
+                    [name, "mean {mean:.1f}, median {median:g}, largest {max}".format(**spread)]
+                )
+        return Section("Plastic synapses", rows)
+
+    def _circuit(self) -> Section:
+        rule = "{min_in} incoming and {min_out} outgoing synapses at A = 4".format(**self["rule"])
+        passes = "{one_pass:,} after one pass, {two_passes:,} after two".format(**self)
+        rows = [
+            ["SI units", f"{self['si_units']:,} ({passes})"],
+            ["Recurrent core", f"{self['recurrent_core']:,}"],
+        ]
+        if not self["si_units"]:
+            return Section(f"There is no circuit: no unit keeps {rule}.", rows)
+        rows.append(["Neighbourhood", f"{self['neighbourhood']:,}"])
+        rows += [["ICU", f"{self['icu']:.2f}"], ["Edges", f"{self['circuit_edges']:,}"]]
+        return Section(f"Circuit, of units with {rule}", rows)
+
+    def _orientation(self) -> Section | None:
+        labels = {"forward_share": "Forward share", "convergence": "Convergence (k_in / k_out)"}
+        rows = [
+            [
+                labels.get(name, name.capitalize()),
+                number(measure["value"]),
+                f"{number(measure['control_mean'])} ± {number(measure['control_sd'], '.2g')}",
+                number(measure["p"], ".2g"),
+            ]
+            for name, measure in (self["orientation"] or {}).items()
+        ]
+        return Section("Orientation", rows, ("", "circuit", "shuffled", "p")) if rows else None
+
+    def _rates(self) -> Section | None:
+        if not self["rates"]:
+            return None
+        rates = {name: number(value) for name, value in self["rates"].items()}
+        means = "excitatory {excitatory}, inhibitory {inhibitory}, input {input}, SI {si}"
+        correlations = (
+            "k_in {k_in_correlation}, k_out {k_out_correlation}, layer {layer_correlation}"
+        )
+        rows = [
+            ["Spikes/s", means.format(**rates)],
+            ["Rank correlation with", correlations.format(**rates)],
+            ["Edges onto a faster unit", number(self["rates"]["uphill_share"], ".1%")],
+        ]
+        return Section(f"Firing rates since {format_ms(self['rates_since_ms'])}", rows)
+
+    def _projections(self) -> Section | None:
+        labels = {
+            "length": "Mean length (cells)",
+            "rightward": "Rightward bias",
+            "downward": "Downward bias",
+        }
+        rows = [
+            [labels[name], f"{mean['value']:.3f}", f"{mean['initial']:.3f}", f"{mean['p']:.2g}"]
+            for name, mean in (self["projections"] or {}).items()
+        ]
+        return Section("Projections", rows, ("", "now", "at first", "p")) if rows else None
+
+    def _history(self) -> Section | None:
+        rows = [
+            [
+                format_ms(past["at_ms"]),
+                f"{past['si_units']:,}",
+                f"{past['final_si_units_among_them']:,}",
+                f"{past['synapses_of_final_si_units']:,}",
+                ", ".join(f"{count:,}" for count in past["final_edges_by_activation"]),
+            ]
+            for past in self["history"]
+        ]
+        header = (
+            "",
+            "all SI units",
+            "ours among them",
+            "synapses of ours",
+            "our edges at A = 1, 2, 4",
+        )
+        return (
+            Section("This circuit earlier on", rows, header) if rows and self["si_units"] else None
+        )
+
+    def _across_runs(self) -> Section | None:
+        if (units := self["stimulus_dependent_units"]) is None:
+            return None
+        rows = [
+            [f"{len(units):,} units", ", ".join(map(str, units[:30])) + ", ..." * (len(units) > 30)]
+        ]
+        if (self["surviving_fraction"] or 0) < FULLY_PRUNED:
+            rows.append(
+                ["Caution", "This run is fully pruned, so being disconnected in it means little."]
+            )
+        return Section("Disconnected at this run's end, but connected under every stimulus", rows)
+
+
+def number(value: float | None, style: str = ".3g") -> str:
+    return "n/a" if value is None else format(value, style)
