@@ -26,6 +26,10 @@ arriving = sent
 sent = 0
 M = M * k_syn * int(M > 1e-6)
 """
+BACKGROUND = """
+arriving += background_psp
+next_event += 1 + int(-log(1 - 0.9999999 * rand()) * mean_gap)
+"""
 # `scale` is exp(t / tau_act).
 MOVE_LEVEL = """
 up = int(L > (band_spacing * level + band_width) * scale) * int(level > 0)
@@ -121,10 +125,7 @@ def _build(model: Model, state: dict[str, Array], synapses: dict[str, Array]) ->
         name="units",
     )
     units.run_regularly(UNIT_STEP, when="groups", name="unit_step")
-    units.run_on_event(
-        "background",
-        "arriving += background_psp\nnext_event += 1 + int(-log(1 - 0.9999999 * rand()) * mean_gap)",
-    )
+    units.run_on_event("background", BACKGROUND)
     units.pause = np.where(
         model.inhibitory, given["refractory_inhibitory"], given["refractory_excitatory"]
     )

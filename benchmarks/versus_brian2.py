@@ -15,9 +15,9 @@ import numpy as np
 
 import brian2_port
 import stdpnet
+from stdpnet.machine import allowed_cores
 from stdpnet.spiking.network import core_parameters
 from stdpnet.spiking.protocol import make_protocol
-from stdpnet.spiking.resources import allowed_cores
 from timing import print_header, print_row, time_command
 
 

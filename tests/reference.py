@@ -20,7 +20,7 @@ class Plasticity:
         self.level = np.full(len(pre), 2)
         self.L = self.spacing * self.level + config.band_width / 2
         self.M = np.zeros(units)
-        self.near_tie = False
+        self.near_tie = np.zeros(len(pre), bool)
 
     def step(self, S, plasticity=True, pruning=True):
         config, j, i = self.config, self.pre, self.post
@@ -33,8 +33,8 @@ class Plasticity:
     def move_levels(self, lowest):
         width, lower = self.config.band_width, self.spacing * self.level
         can_rise, can_fall = (self.level > 0) & (self.level < 3), self.level > lowest
-        self.near_tie |= (can_rise & (abs(self.L - lower - width) < L_ROUNDING)).any()
-        self.near_tie |= (can_fall & (abs(self.L - lower) < L_ROUNDING)).any()
+        self.near_tie |= can_rise & (abs(self.L - lower - width) < L_ROUNDING)
+        self.near_tie |= can_fall & (abs(self.L - lower) < L_ROUNDING)
         move = 1 * (can_rise & (lower + width < self.L)) - (can_fall & (lower > self.L))
         self.level = self.level + move
         middle = self.spacing * self.level + width / 2
@@ -49,6 +49,8 @@ class Result:
     V: list = field(default_factory=list)
     L: list = field(default_factory=list)
     A: list = field(default_factory=list)
+    tied: list = field(default_factory=list)
+    """The synapses whose L has come within rounding of an edge, and may cross it a step apart."""
     steps_without_near_tie: int = 0
 
 
@@ -65,6 +67,7 @@ def simulate(protocol, plastic, fixed):
     for t in range(steps + 1):
         A = ACTIVATION[rule.level]
         result.V.append(V), result.L.append(rule.L), result.A.append(A)
+        result.tied.append(rule.near_tie.copy())
         if t == steps:
             return result
         S = 1.0 * ((config.threshold <= V) & (t - last_spike > refractory))
@@ -77,7 +80,7 @@ def simulate(protocol, plastic, fixed):
         conditions = [phase[0] for start, phase in protocol.phases.items() if start <= t][-1]
         rule.step(S, conditions.plasticity, conditions.pruning)
         result.S.append(S)
-        result.steps_without_near_tie += not (near_tie or rule.near_tie)
+        result.steps_without_near_tie += not (near_tie or rule.near_tie.any())
     return result
 
 
@@ -89,8 +92,6 @@ def drive(protocol):
         config.seed, config.background_rate / 1000, units, config.duration
     )
     background[tuple(events.T)] = config.background_inputs * config.background_psp
-    for start, (_, source) in protocol.phases.items():
-        steps, targets, amplitudes = source.events(start, max(start, config.duration))
-        stimulus[start:] = 0
-        np.add.at(stimulus, (steps, targets), amplitudes)
+    steps, targets, amplitudes = protocol.events(0, config.duration)
+    np.add.at(stimulus, (steps, targets), amplitudes)
     return background, stimulus

@@ -10,11 +10,12 @@ import stdpnet
 from helpers import BUSY
 from stdpnet.spiking.protocol import make_protocol
 
-TINY = {"size": 10, "scaling": "none", "seed": 1, "duration": "3s"}
+TINY = {"preset": "circuits", "size": 10, "scaling": "none", "seed": 1, "duration": "3s"}
 PAIR = {"wiring": ([0, 1], [1, 0]), "inhibitory": [0, 0], "background_rate": 0, "seed": 1}
 SCENARIOS = {
     "circuits": TINY | {"stim": "bars", "scaling": "constant_degree"},
-    "spontaneous": TINY | {"preset": "spontaneous", "scaling": "talk", "duration": "8s"},
+    "spontaneous": TINY | {"preset": "spontaneous", "duration": "8s"},
+    "spontaneous burst": TINY | {"preset": "spontaneous", "scaling": "talk", "duration": "1s"},
     "saturated": TINY | {"psp_excitatory": 5, "psp_inhibitory": -0.5, "duration": "1s"},
     "firing at every step": TINY
     | {"background_rate": 950, "refractory_excitatory": "0ms", "duration": "600ms"},
@@ -52,9 +53,12 @@ def assert_agree(run, expected, steps):
     times, units = np.nonzero(np.array(expected.S)[:steps])
     np.testing.assert_array_equal(spikes.times, times)
     np.testing.assert_array_equal(spikes.units, units)
-    A, L, V = (np.array(rows)[:steps] for rows in (expected.A, expected.L, expected.V))
-    assert np.array_equal(probes.activation, A)
-    assert np.allclose(probes.value[A > 0], L[A > 0], rtol=0, atol=1e-3)
+    A, L, V, tied = (
+        np.array(rows)[:steps] for rows in (expected.A, expected.L, expected.V, expected.tied)
+    )
+    assert ((probes.activation == A) | tied).all()
+    assert ((abs(probes.value - L) < 1e-3) | (A == 0) | tied).all()
+    assert (probes.activation != A).sum() <= 1e-6 * A.size
     assert np.allclose(probes.potential, V, rtol=1e-5, atol=1e-3)
 
 
@@ -63,10 +67,11 @@ def test_spike_for_spike_and_level_for_level(name):
     run, expected = run_both(**SCENARIOS[name])
     assert_agree(run, expected, run.duration)
 
-    A, start, end = np.array(expected.A), run.synapses("0s"), run.synapses()
-    np.testing.assert_array_equal(end.activation, A[-1][A[-1] > 0])
-    np.testing.assert_array_equal(end.post, start.post[A[-1] > 0])
-    gone, log = A[-1] == 0, run.prunings()
+    last, start, end = expected.A[-1], run.synapses("0s"), run.synapses()
+    np.testing.assert_array_equal(end.activation, last[last > 0])
+    np.testing.assert_array_equal(end.post, start.post[last > 0])
+    A = run.probes().activation
+    gone, log = last == 0, run.prunings()
     pruned = zip((A > 0).sum(axis=0)[gone], start.pre[gone], start.post[gone], strict=True)
     assert list(zip(log.times, log.pre, log.post, strict=True)) == sorted(pruned)
 

@@ -38,5 +38,6 @@ void bind_random(py::module_& module);
 void bind_wiring(py::module_& module);
 void bind_engine(py::module_& module);
 void bind_circuits(py::module_& module);
+void bind_patterns(py::module_& module);
 
 }  // namespace stdpnet

@@ -2,8 +2,8 @@
 
 #include "bindings/bindings.hpp"
 #include "engine/background.hpp"
-#include "engine/dispatch.hpp"
 #include "engine/network.hpp"
+#include "support/dispatch.hpp"
 
 namespace stdpnet {
 namespace {

@@ -6,4 +6,5 @@ PYBIND11_MODULE(_core, module) {
   stdpnet::bind_wiring(module);
   stdpnet::bind_engine(module);
   stdpnet::bind_circuits(module);
+  stdpnet::bind_patterns(module);
 }

@@ -28,37 +28,23 @@ void integrate(const Membranes& given, std::uint32_t* input, std::uint64_t* at_t
   }
 }
 
-// Counts each bit over up to 255 rows: first in nibbles, 15 rows at a time, and then in bytes.
-inline void count_bits(const Tile* rows, std::size_t tiles, const std::uint64_t* chosen,
-                       std::size_t count, unsigned lane, std::size_t ahead, std::uint32_t* input) {
-  Words bytes[8] = {};
-  for (std::size_t first = 0; first < count; first += 15) {
-    Words nibbles[4] = {};
-    const std::size_t last = first + 15 < count ? first + 15 : count;
-    for (std::size_t index = first; index < last; ++index) {
-      const Tile* tile = rows + chosen[index] * tiles;
-      __builtin_prefetch(tile + ahead);
-      const auto set = load<Words>(tile->word + lane);
-      for (int bit = 0; bit < 4; ++bit) nibbles[bit] += set >> bit & 0x11111111;
-    }
-    for (int bit = 0; bit < 8; ++bit) bytes[bit] += nibbles[bit % 4] >> (bit & 4) & 0x0f0f0f0f;
-  }
-#pragma GCC unroll 32
-  for (int bit = 0; bit < 32; ++bit) {
-    std::uint32_t* const units = input + bit * kTileWords + lane;
-    const Words high = bit < 24 ? bytes[bit % 8] << (16 - (bit & 24)) : bytes[bit % 8] >> 8;
-    store(units, load<Words>(units) + (high & 255 * kInhibitoryInput));
-  }
-}
-
 void count_rows(const Tile* rows, std::size_t tiles, const std::uint64_t* chosen, std::size_t count,
                 std::uint32_t* input) {
-  for (std::size_t first = 0; first < count; first += 255) {
-    const std::size_t some = count - first < 255 ? count - first : 255;
+  for (std::size_t done = 0; done < count; done += kMostCounted) {
+    const std::size_t some = count - done < kMostCounted ? count - done : kMostCounted;
     for (std::size_t tile = 0; tile < tiles; ++tile) {
+      const std::size_t ahead = tile + 2 < tiles ? 2 : 0;
       for (unsigned lane = 0; lane < kTileWords; lane += kLanes) {
-        count_bits(rows + tile, tiles, chosen + first, some, lane, tile + 2 < tiles ? 2 : 0,
-                   input + tile * kTileUnits);
+        const BitCounts found = count_bits(some, [=](std::size_t index) {
+          const Tile* const here = rows + chosen[done + index] * tiles + tile;
+          __builtin_prefetch(here + ahead);
+          return load<Words>(here->word + lane);
+        });
+#pragma GCC unroll 32
+        for (unsigned bit = 0; bit < 32; ++bit) {
+          std::uint32_t* const units = input + tile * kTileUnits + bit * kTileWords + lane;
+          store(units, load<Words>(units) + found.of(bit) * kInhibitoryInput);
+        }
       }
     }
   }
@@ -72,10 +58,6 @@ inline Floats power(const Powers& powers, Words n) {
 inline Floats loss_over(const Powers& losses, Words n) {
   const Floats high = lookup(losses.high, (Ints)(n >> 4)), low = lookup(losses.low, (Ints)n);
   return (high + low) - high * low;
-}
-
-inline Mask first_lanes(std::size_t count) {
-  return less(lane_numbers(), Ints{} + static_cast<int>(count));
 }
 
 inline Columns history_of(const std::uint32_t* keys, const HistoryRecord* plane) {
@@ -299,6 +281,6 @@ BatchDone update_batch(const RowContext& context, const RowUpdate& given,
 
 }  // namespace
 
-const Kernels STDPNET_KERNELS{integrate, count_rows, update_batch};
+const Kernels STDPNET_ISA::engine_kernels{integrate, count_rows, update_batch};
 
 }  // namespace stdpnet

@@ -124,6 +124,10 @@ struct Kernels {
                             std::size_t source_count, const Staged& scratch, Unsettled*);
 };
 
-extern const Kernels baseline_kernels, avx2_kernels, avx512_kernels;
+// clang-format off
+namespace baseline { extern const Kernels engine_kernels; }
+namespace avx2 { extern const Kernels engine_kernels; }
+namespace avx512 { extern const Kernels engine_kernels; }
+// clang-format on
 
 }  // namespace stdpnet

@@ -1,7 +1,7 @@
 // Building, reading, saving and restoring a network. The run loop is in advance.cpp.
 
 #include "engine/block.hpp"
-#include "engine/dispatch.hpp"
+#include "support/dispatch.hpp"
 
 namespace stdpnet {
 namespace {
@@ -19,7 +19,7 @@ Network::Network(const Parameters& parameters, std::vector<std::uint8_t> inhibit
     : inhibitory_(std::move(inhibitory)), sizer_(block_count(inhibitory_.size(), threads)) {
   require(parameters.background_probability >= 0 && parameters.background_probability <= 1,
           "the background's probability must lie between 0 and 1");
-  const Kernels& kernels = kernels_for(instruction_set);
+  const Kernels& kernels = STDPNET_DISPATCH(engine_kernels, instruction_set);
   const auto bound = [this](std::size_t block) {
     return static_cast<Unit>(inhibitory_.size() * block / sizer_.size());
   };

@@ -8,6 +8,7 @@
 #include <immintrin.h>
 #endif
 
+#include <cstddef>
 #include <cstdint>
 
 namespace stdpnet::simd {
@@ -119,6 +120,41 @@ inline Floats lookup(const float* table, Ints index) {
 
 #endif
 #endif
+
+inline Mask first_lanes(std::size_t count) {
+  return less(lane_numbers(), Ints{} + static_cast<int>(count));
+}
+
+inline Floats sqrt(Floats values) {
+  for (unsigned lane = 0; lane < kLanes; ++lane) values[lane] = __builtin_sqrtf(values[lane]);
+  return values;
+}
+
+constexpr std::size_t kMostCounted = 255;
+
+// For each lane, how often each of its 32 bits was set.
+struct BitCounts {
+  Words bytes[8];
+
+  Words of(unsigned bit) const { return bytes[bit % 8] >> (bit & 24) & 255; }
+};
+
+// Counts over vector(0) ... vector(count - 1): first in nibbles, 15 at a time, and then in bytes.
+template <class Vector>
+[[gnu::always_inline]] inline BitCounts count_bits(std::size_t count, Vector vector) {
+  BitCounts counts{};
+  for (std::size_t first = 0; first < count; first += 15) {
+    Words nibbles[4] = {};
+    const std::size_t last = first + 15 < count ? first + 15 : count;
+    for (std::size_t index = first; index < last; ++index) {
+      const Words set = vector(index);
+      for (int bit = 0; bit < 4; ++bit) nibbles[bit] += set >> bit & 0x11111111;
+    }
+    for (int bit = 0; bit < 8; ++bit)
+      counts.bytes[bit] += nibbles[bit % 4] >> (bit & 4) & 0x0f0f0f0f;
+  }
+  return counts;
+}
 
 // Two vectors' low or high halves interleaved, in pieces of `Width` words, within each 128 bits.
 template <int Width, bool High>

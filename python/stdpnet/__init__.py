@@ -13,7 +13,9 @@ _HOMES = {
     "Simulation": "run.simulation",
     "SpikeTrains": "spikes.trains",
     "StimulusTable": "spiking.stimulus_table",
+    "find_patterns": "patterns.search",
     "load": "run.results",
+    "read_spikes": "run.patterns",
     "resume": "run.simulation",
     "simulate": "run.simulation",
     "stimulus_dependent_units": "run.analysis",
@@ -25,7 +27,9 @@ if TYPE_CHECKING:
     from stdpnet.circuits.circuit import Circuit as Circuit
     from stdpnet.errors import InputError as InputError
     from stdpnet.experiments.sweep import sweep as sweep
+    from stdpnet.patterns.search import find_patterns as find_patterns
     from stdpnet.run.analysis import stimulus_dependent_units as stimulus_dependent_units
+    from stdpnet.run.patterns import read_spikes as read_spikes
     from stdpnet.run.results import Run as Run
     from stdpnet.run.results import load as load
     from stdpnet.run.simulation import Simulation as Simulation

@@ -38,6 +38,27 @@ class EdgeShuffler:
     ) -> None: ...
     def shuffle(self, rounds: int, /) -> _Units: ...
 
+def scan_work(onsets: float, delays: float, /) -> float: ...
+
+class MinerSettings:
+    def __init__(self, **values: Any) -> None: ...
+
+class Miner:
+    def __init__(
+        self,
+        offsets: ArrayLike,
+        spike_steps: ArrayLike,
+        steps: int,
+        settings: MinerSettings,
+        threads: int,
+        instruction_set: str,
+        /,
+    ) -> None: ...
+    def mine(
+        self, unit: int, first: int, last: int, most_patterns: int, most_work: float, /
+    ) -> tuple[NDArray[np.int32], NDArray[np.int32], NDArray[np.float64], float, bool]: ...
+    def onsets(self, units: list[int], delays: list[int], /) -> _Units: ...
+
 class Parameters:
     def __init__(self, **values: float) -> None: ...
 

@@ -1,6 +1,7 @@
 """Length and direction of projections on the torus."""
 
 import math
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -9,14 +10,16 @@ from numpy.typing import NDArray
 from stdpnet.circuits.graph import Synapses, Units
 
 
-def offset_counts(synapses: Synapses, units: Units) -> NDArray[np.int64]:
+def offset_counts(pieces: Iterable[Synapses], units: Units) -> NDArray[np.int64]:
     """How many synapses reach each number of rows down and columns right of their source."""
     size = units.size
     # Counting on a plane of twice the size, and folding that, spares a division for each synapse.
     place = (units.row * 2 * size + units.column).astype(np.int32)
-    shifts = place.take(synapses.post) - place.take(synapses.pre) + size * (2 * size + 1)
-    counts = np.bincount(shifts, minlength=4 * size**2).reshape(2, size, 2, size)
-    return np.asarray(counts.sum(axis=(0, 2)))
+    counts = np.zeros(4 * size**2, np.int64)
+    for piece in pieces:
+        shifts = place.take(piece.post) - place.take(piece.pre) + size * (2 * size + 1)
+        counts += np.bincount(shifts, minlength=len(counts))
+    return np.asarray(counts.reshape(2, size, 2, size).sum(axis=(0, 2)))
 
 
 def offset_geometry(size: int) -> dict[str, NDArray[np.float64]]:

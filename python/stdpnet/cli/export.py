@@ -8,7 +8,7 @@ from stdpnet.cli import options
 
 def export(
     file: options.RunFile,
-    to: Annotated[str, Option(help="sonata, csv or graphml.")],
+    to: Annotated[str, Option(help="sonata, nwb, csv or graphml.")],
     out: options.OutFile,
     what: Annotated[
         str | None,
@@ -28,4 +28,4 @@ def export(
     written = stdpnet.load(file).export(
         to, out, force=force, what=what, start=start, stop=stop, at=at, units=units
     )
-    options.show(as_json, {"file": str(written)}, written)
+    options.show_file(as_json, written)

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from stdpnet import __version__
-from stdpnet.cli import analyze, export, resume, simulate, sweep
+from stdpnet.cli import analyze, export, patterns, plot, report, resume, simulate, sweep
 from stdpnet.errors import InputError
 
 app = typer.Typer(
@@ -16,7 +16,16 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in (simulate.simulate, resume.resume, analyze.analyze, export.export, sweep.sweep):
+for command in (
+    simulate.simulate,
+    resume.resume,
+    analyze.analyze,
+    plot.plot,
+    report.report,
+    patterns.patterns,
+    export.export,
+    sweep.sweep,
+):
     app.command()(command)
 
 

@@ -49,3 +49,7 @@ def settings(assignments: list[str] | None, **options: Any) -> dict[str, Any]:
 
 def show(as_json: bool, data: Any, text: object) -> None:
     print(json.dumps(data, indent=2, allow_nan=False) if as_json else text)
+
+
+def show_file(as_json: bool, path: Path) -> None:
+    show(as_json, {"file": str(path)}, path)

@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import Any
 
 from stdpnet.errors import InputError, unknown
+from stdpnet.fields import normalise_keys
 from stdpnet.files import PathLike, read_toml
 from stdpnet.spiking.config import Config
-from stdpnet.spiking.fields import normalise_keys
 from stdpnet.spiking.protocol import anchor_stimulus_files
 
 MOST_CASES = 100_000

@@ -14,6 +14,7 @@ from stdpnet.errors import InputError
 from stdpnet.experiments.plan import Case, read_plan
 from stdpnet.experiments.pools import Endings, run_locally, run_on_dask
 from stdpnet.files import PathLike, check_writable, new_file, writing
+from stdpnet.machine import allowed_cores, memory_limit
 from stdpnet.run.progress import is_watched
 from stdpnet.run.results import Run
 from stdpnet.run.simulation import resume, simulate
@@ -159,7 +160,7 @@ def _execute(runs: list[_Run], workers: int | None, scheduler: Any) -> Endings:
     if scheduler is not None:
         yield from run_on_dask([partial(run.finish, 1) for run in runs], scheduler)
         return
-    cores, limit = resources.allowed_cores(), resources.memory_limit()
+    cores, limit = allowed_cores(), memory_limit()
     largest = max((run.memory for run in runs if run.memory <= limit), default=limit)
     workers = min(workers or min(cores, int(limit // largest)), len(runs))
     threads = None if workers == 1 else 1

@@ -33,7 +33,7 @@ def analyze(
         raise InputError(f"shuffles must be from 0 to {MOST_SHUFFLES:,}, not {shuffles}.")
     circuit, step = run.circuit(at, **rule), run.window(None, at)[1]
     living, excitatory = circuit.synapses, ~circuit.units.inhibitory
-    initial = initial_offset_counts(run)
+    initial = offset_counts(run.synapse_pieces("0s"), circuit.units)
     total, by_activation = (
         int(initial.sum()),
         np.bincount(living.activation, minlength=STRONGEST + 1),
@@ -57,21 +57,13 @@ def analyze(
         degrees={name: _spread(values) for name, values in degrees.items()},
         rates_since_ms=earlier[-1] if earlier else None,
         rates=rate_relations(circuit, run.rates(at)) if earlier else None,
-        projections=compare_projections(offset_counts(living, circuit.units), initial),
+        projections=compare_projections(offset_counts([living], circuit.units), initial),
         orientation=orientation(circuit, shuffles, seed=0),
         history=[_past(run, circuit, time) for time in earlier] if history else [],
         stimulus_dependent_units=stimulus_dependent_units(run, stimulated).tolist()
         if stimulated
         else None,
     )
-
-
-def initial_offset_counts(run: "Run") -> NDArray[np.int64]:
-    units = run.units
-    counts = np.zeros((units.size, units.size), np.int64)
-    for piece in run.synapse_pieces("0s"):
-        counts += offset_counts(piece, units)
-    return counts
 
 
 def _spread(values: NDArray[np.int64]) -> dict[str, float] | None:

@@ -10,13 +10,14 @@ from stdpnet.circuits.formats import write_edge_csv, write_graphml, write_sonata
 from stdpnet.circuits.graph import Synapses
 from stdpnet.errors import InputError, choose
 from stdpnet.files import new_file
+from stdpnet.spikes.nwb import write_nwb
 from stdpnet.spikes.sonata import write_sonata
 from stdpnet.spikes.text import write_csv
 
 if TYPE_CHECKING:
     from stdpnet.run.results import Run
 
-SPIKE_WRITERS = {"sonata": write_sonata, "csv": write_csv}
+SPIKE_WRITERS = {"sonata": write_sonata, "nwb": write_nwb, "csv": write_csv}
 GRAPH_WRITERS = {"sonata": write_sonata_network, "csv": write_edge_csv, "graphml": write_graphml}
 CONTENTS = ("spikes", "synapses", "circuit", "network")
 

@@ -1,25 +1,10 @@
 """What `analyze` finds: a dict ready for JSON, which prints as a few small tables."""
 
-from dataclasses import dataclass
 from typing import Any
 
 from stdpnet.run.summary import FULLY_PRUNED
+from stdpnet.tables import Section, number
 from stdpnet.times import format_ms
-
-
-@dataclass(frozen=True)
-class Section:
-    """A table. The first cell of each row is its label."""
-
-    title: str
-    rows: list[list[str]]
-    header: tuple[str, ...] = ()
-
-    def __str__(self) -> str:
-        rows = [list(self.header), *self.rows] if self.header else self.rows
-        widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-        lines = ("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
-        return "\n  ".join([self.title, *lines])
 
 
 class Findings(dict[str, Any]):
@@ -156,7 +141,3 @@ class Findings(dict[str, Any]):
                 ["Caution", "This run is fully pruned, so being disconnected in it means little."]
             )
         return Section("Disconnected at this run's end, but connected under every stimulus", rows)
-
-
-def number(value: float | None, style: str = ".3g") -> str:
-    return "n/a" if value is None else format(value, style)

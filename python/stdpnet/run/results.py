@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import h5py
 import numpy as np
@@ -20,8 +20,13 @@ from stdpnet.run.summary import describe, summarise
 from stdpnet.runfile import layout, reader
 from stdpnet.spikes.trains import SpikeTrains, unit_ids
 from stdpnet.spiking.config import Config
-from stdpnet.spiking.protocol import stored_config
+from stdpnet.spiking.protocol import stored_config, stored_protocol
+from stdpnet.spiking.replay import replay
+from stdpnet.spiking.stimuli import Events
 from stdpnet.times import format_ms, to_steps
+
+if TYPE_CHECKING:
+    from stdpnet.patterns.results import Patterns
 
 
 def load(path: PathLike) -> "Run":
@@ -140,8 +145,11 @@ class Run:
             yield from _read_synapses(self._snapshot(file, at))
 
     def fixed_synapses(self) -> Synapses:
+        return _joined(self.fixed_pieces())
+
+    def fixed_pieces(self) -> Iterator[Synapses]:
         with self._open() as file:
-            return _joined(_read_synapses(file[layout.FIXED]))
+            yield from _read_synapses(file[layout.FIXED])
 
     def circuit(
         self, at: str | None = None, *, min_in: int = 3, min_out: int = 3, passes: int = 1
@@ -161,6 +169,14 @@ class Run:
         from stdpnet.run.analysis import analyze
 
         return analyze(self, at, shuffles, history, stimulated, **rule)
+
+    def patterns(
+        self, start: str | None = None, stop: str | None = None, units: Any = "si", **options: Any
+    ) -> "Patterns":
+        """`stdpnet.find_patterns` on the SI units, by default late in the run."""
+        from stdpnet.run.patterns import search_run
+
+        return search_run(self, start, stop, units, **options)
 
     def unit_mask(self, units: Any, at: str | None = None) -> NDArray[np.bool_]:
         """From ids, a mask, or one of: si, input, excitatory, inhibitory, all."""
@@ -210,6 +226,47 @@ class Run:
             ]
         return Probes(np.arange(first, last) * interval, *columns)
 
+    def trace_synapses(
+        self, pre: ArrayLike, post: ArrayLike, stop: str | None = None, interval: str = "10ms"
+    ) -> Probes:
+        """L and A of any plastic synapses, worked out again from their units' recorded spikes."""
+        pairs, last = np.stack([np.ravel(pre), np.ravel(post)]), self.window(None, stop)[1]
+        involved = self.unit_mask(pairs.ravel())
+        if (
+            not pairs.size
+            or not self.synapses("0s", lambda piece: piece.touching(involved))
+            .to_sparse()[*pairs]
+            .all()
+        ):
+            raise InputError("pre and post must name plastic synapses of the run.")
+        if not self.has_spikes(0, last, involved):
+            raise InputError(f"{self.path.name} did not record all the spikes that this needs.")
+        every = max(to_steps(interval), 1)
+        values, activations = replay(self.config, self.spikes(None, stop, involved), pairs, every)
+        return Probes(
+            np.arange(0, last, every), np.empty((len(values), 0), np.float32), values, activations
+        )
+
+    def has_spikes(self, start: int, stop: int, units: NDArray[np.bool_]) -> bool:
+        """Whether every spike of the masked units in a window, in ms, was recorded."""
+        config = self.config
+        for begin, end in sorted(
+            [(0, stop)] if config.record_windows is None else config.record_windows
+        ):
+            start = max(start, end) if begin <= start else start
+        return start >= stop and not (units & ~self.recorded_units).any()
+
+    @property
+    def recorded_units(self) -> NDArray[np.bool_]:
+        chosen = self.config.record_units
+        return self.unit_mask("all" if chosen is None else chosen)
+
+    def stimulus(self, start: str | None = None, stop: str | None = None) -> Events:
+        """The steps (ms), units and amplitudes of what was presented in a window."""
+        window = self.window(start, stop)
+        with self._open() as file:
+            return stored_protocol(file).events(*window)
+
     def prunings(self) -> Prunings:
         with self._open() as file:
             if "prunings" not in file:
@@ -251,6 +308,13 @@ class Run:
                 f"{self.path.name}, which runs from 0s to {format_ms(end)}."
             )
         return first, last
+
+    def late_window(self, length: int) -> tuple[int, int]:
+        """Up to `length` ms at the end of the last stretch of recorded spikes."""
+        end, windows = self.duration, self.config.record_windows
+        reached = [window for window in windows or () if window[0] < end]
+        begin, stop = max(reached, key=lambda window: window[1], default=(0, end))
+        return max(begin, min(stop, end) - length), min(stop, end)
 
     def __repr__(self) -> str:
         return describe(self.summary())

@@ -17,6 +17,7 @@ from numpy.typing import NDArray
 
 from stdpnet.errors import InputError
 from stdpnet.files import PathLike, check_writable
+from stdpnet.machine import format_bytes, thread_count
 from stdpnet.run.progress import is_watched, showing_progress
 from stdpnet.run.results import Run
 from stdpnet.runfile.reader import open_run
@@ -29,6 +30,7 @@ from stdpnet.spiking.signals import HeldSignals
 from stdpnet.times import format_ms, to_ms, to_steps
 
 _LARGE_FILE = 1e9
+_UNITS_WORTH_A_THREAD = 2000
 
 
 def simulate(
@@ -239,7 +241,7 @@ def _restore(
 def _prepare(protocol: Protocol, step: int, path: Path, threads: int | None, shown: bool) -> int:
     """Refuses a run that cannot work, announces one that can, and returns its thread count."""
     config = protocol.config
-    threads = resources.thread_count(threads, protocol.unit_count)
+    threads = thread_count(threads, useful=protocol.unit_count // _UNITS_WORTH_A_THREAD)
     needs = resources.estimate(protocol, threads, step)
     resources.check_fits(protocol, needs, path, new=step == 0)
     protocol.check()
@@ -247,9 +249,7 @@ def _prepare(protocol: Protocol, step: int, path: Path, threads: int | None, sho
         print(f"Writing {path} (seed {config.seed})", file=sys.stderr)
     free = shutil.disk_usage(path.parent).free
     if (shown and needs.likely_disk > _LARGE_FILE) or needs.likely_disk > free:
-        disk, free_disk, memory = map(
-            resources.format_bytes, (needs.likely_disk, free, needs.memory)
-        )
+        disk, free_disk, memory = map(format_bytes, (needs.likely_disk, free, needs.memory))
         print(
             f"This will take about {disk} of disk ({free_disk} free) and up to {memory} of memory. "
             "record_units and record_windows make the file smaller.",

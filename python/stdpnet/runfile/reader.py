@@ -24,6 +24,14 @@ def open_run(path: Path) -> Iterator[h5py.File]:
         yield file
 
 
+def holds_run(path: Path) -> bool:
+    """Whether an HDF5 file is a run, as against another program's file."""
+    with reading(path):
+        store = JournaledFile(path, writable=False)
+    with store, layout.reporting_damage(path), h5py.File(store, "r") as file:
+        return str(file.attrs.get("format")) == layout.FORMAT
+
+
 def read_spikes(file: h5py.File, start: int, stop: int, chosen: NDArray[Any] | None) -> SpikeTrains:
     """The spikes of steps start ... stop - 1, of all units or those in the mask `chosen`."""
     offsets = file["spikes/offsets"][start : stop + 1]

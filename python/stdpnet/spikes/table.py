@@ -7,6 +7,7 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -27,6 +28,10 @@ _UNIT_WORDS = {"seconds": "s", "milliseconds": "ms", "msec": "ms", "mv": "mv"}
 _UNIT_WORDS |= {unit: unit for unit in MS_PER_UNIT}
 
 
+class NoRowsError(InputError):
+    """The file holds comments or a header at most."""
+
+
 @dataclass(frozen=True)
 class Table:
     path: PathLike
@@ -34,9 +39,31 @@ class Table:
     cells: pd.DataFrame
     """Columns are numbered from 0, and rows by their line in the file."""
 
+    @property
+    def width(self) -> int:
+        return len(self.cells.columns)
+
+    def named(self, column: int) -> str | None:
+        return _split_unit(self.header[column])[0] if self.header else None
+
+    def ids(self, column: int) -> NDArray[Any]:
+        """Whole numbers if all cells are numbers, and otherwise names."""
+        cells = self.cells[column]
+        self.require(cells.notna().to_numpy(), column, "names no unit")
+        if pd.api.types.is_integer_dtype(cells):
+            return np.asarray(cells.to_numpy(np.uint64 if cells.max() >= 2**63 else np.int64))
+        if not pd.api.types.is_numeric_dtype(cells):
+            text = cells.astype(str).str.strip()
+            if not text.str.fullmatch(r"[+-]?\d{1,15}([.,]\d*)*").all():
+                return np.asarray(text, str)
+        numbers = self.numbers(column)
+        whole = (numbers == np.floor(numbers)) & (np.abs(numbers) <= 2**53)
+        self.require(whole, column, "is not a unit id. Are the columns the wrong way round")
+        return numbers.astype(np.int64)
+
     def find(self, names: Collection[str]) -> int | None:
         """The column whose heading is one of the names, whatever its case, spacing or unit."""
-        found = [n for n, text in enumerate(self.header or []) if _split_unit(text)[0] in names]
+        found = [column for column in range(self.width) if self.named(column) in names]
         if len(found) > 1:
             raise InputError(
                 f"{self.path}: columns {found[0] + 1} and {found[1] + 1} could both be the "
@@ -48,7 +75,7 @@ class Table:
         values = self.cells[column] if cells is None else cells
         if not pd.api.types.is_numeric_dtype(values):
             values = self._plain_decimals(column, values.astype(str).str.strip())
-        numbers = pd.to_numeric(values, errors="coerce").to_numpy(np.float64)
+        numbers = pd.to_numeric(values, errors="coerce").to_numpy(np.float64, na_value=np.nan)
         self.require(np.isfinite(numbers), column, "is not a number")
         return numbers
 
@@ -113,6 +140,7 @@ def read_table(path: PathLike) -> Table:
                 na_values=[""],
                 encoding="utf-8-sig",
                 low_memory=False,
+                dtype_backend="numpy_nullable",  # Keeps long ids whole beside empty rows.
             )
         except pd.errors.ParserError as error:
             raise InputError(f"{path} has rows of different lengths: {error}") from error
@@ -142,7 +170,11 @@ def _find_separator(path: PathLike, lines: list[str]) -> tuple[str, list[list[st
         widths = Counter(_filled(row) for row in rows if _is_data(row))
         if widths and 2 * widths.total() >= sum(any(row) for row in rows[len(rows) // 2 :]):
             return separator, rows, widths.most_common(1)[0][0]
-    raise InputError(f"{path} holds no table of numbers with two or more columns.")
+    content = [line for line in lines if line.strip() and line[0] not in "#%"]
+    empty = len(content) <= 1 and not re.search(r"\d", "".join(content))
+    raise (NoRowsError if empty else InputError)(
+        f"{path} holds no table of numbers with two or more columns."
+    )
 
 
 def _filled(row: list[str]) -> int:

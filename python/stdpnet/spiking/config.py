@@ -8,7 +8,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BeforeValidator, Field, field_validator, model_validator
 
 from stdpnet.errors import InputError, choose
-from stdpnet.spiking.fields import (
+from stdpnet.fields import (
     AnyCase,
     Listed,
     Milliseconds,

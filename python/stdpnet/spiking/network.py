@@ -1,12 +1,12 @@
 """Builds the core's network from a protocol, and moves its synapses in and out in pieces."""
 
-import os
 from collections.abc import Callable, Iterator
 
 import numpy as np
 
 from stdpnet import _core
-from stdpnet.errors import InputError, choose
+from stdpnet.errors import InputError
+from stdpnet.machine import instruction_set
 from stdpnet.runfile.layout import PIECE, Rows
 from stdpnet.spiking.config import Config
 from stdpnet.spiking.grid import connectivity
@@ -31,12 +31,6 @@ def core_parameters(config: Config) -> dict[str, float]:
         "band_width": config.band_width,
         "band_spacing": config.band_width if config.bands == "absolute" else 0,
     }
-
-
-def instruction_set() -> str:
-    """The widest that the processor has, unless STDPNET_ISA names another."""
-    available = _core.instruction_sets()
-    return choose("STDPNET_ISA", os.environ.get("STDPNET_ISA") or available[-1], available)
 
 
 def unwired_network(protocol: Protocol, threads: int) -> _core.Network:

@@ -14,14 +14,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from stdpnet.errors import InputError, choose
+from stdpnet.fields import normalise_keys
 from stdpnet.files import PathLike, read_toml
 from stdpnet.runfile.layout import Rows
 from stdpnet.runfile.writer import RunWriter
 from stdpnet.spiking import custom_wiring
 from stdpnet.spiking.config import STIMULI, Conditions, Config, resolve
-from stdpnet.spiking.fields import normalise_keys
 from stdpnet.spiking.grid import place_inhibitory
-from stdpnet.spiking.stimuli import Stimulus, make_stimulus
+from stdpnet.spiking.stimuli import Events, Stimulus, joined, make_stimulus
 from stdpnet.spiking.stimulus_table import StimulusTable, read_stimulus
 from stdpnet.times import format_ms
 
@@ -57,6 +57,14 @@ class Protocol:
         for start, (_, stimulus) in self.phases.items():
             mask[stimulus.input_units] |= start < max(before, 1)
         return mask
+
+    def events(self, start: int, stop: int) -> Events:
+        ends = [*list(self.phases)[1:], stop]
+        return joined(
+            stimulus.events(max(start, begin), min(stop, end))
+            for (begin, (_, stimulus)), end in zip(self.phases.items(), ends, strict=True)
+            if max(start, begin) < min(stop, end)
+        )
 
     def check(self) -> None:
         """Checks the settings that depend on the network."""

@@ -1,7 +1,5 @@
 """What a run will need of the machine, worked out before anything is built or written."""
 
-import os
-import resource
 import shutil
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,15 +7,13 @@ from pathlib import Path
 import numpy as np
 
 from stdpnet.errors import InputError
+from stdpnet.machine import format_bytes, memory_limit
 from stdpnet.spiking.grid import connectivity
 from stdpnet.spiking.protocol import Protocol
 
 # The core counts a step's excitatory activations (4 at most each) and inhibitory spikes in 16 bits.
 MOST_INPUTS = 16_383
 MOST_PLASTIC = 4_000_000_000
-MOST_THREADS = 256
-_UNITS_WORTH_A_THREAD = 2000
-_CGROUP_LIMIT = Path("/sys/fs/cgroup/memory.max")
 
 
 @dataclass(frozen=True)
@@ -29,18 +25,6 @@ class Needs:
     memory: float
     least_disk: float
     likely_disk: float
-
-
-def thread_count(asked: int | None, units: int) -> int:
-    if asked is None:
-        return max(1, min(allowed_cores(), units // _UNITS_WORTH_A_THREAD, MOST_THREADS))
-    if not isinstance(asked, int | np.integer) or not 1 <= asked <= MOST_THREADS:
-        raise InputError(f"threads must be a whole number from 1 to {MOST_THREADS}, not {asked!r}.")
-    return int(asked)
-
-
-def allowed_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def estimate(protocol: Protocol, threads: int, start: int = 0) -> Needs:
@@ -100,15 +84,3 @@ def check_fits(protocol: Protocol, needs: Needs, path: Path, new: bool) -> None:
             f"{path} will take about {format_bytes(needs.likely_disk)}, but its disk has "
             f"{format_bytes(free)} free. Write it elsewhere, or shorten the run."
         )
-
-
-def memory_limit() -> int:
-    limits = [os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")]
-    limits.append(resource.getrlimit(resource.RLIMIT_AS)[0])
-    if _CGROUP_LIMIT.exists() and (text := _CGROUP_LIMIT.read_text().strip()).isdigit():
-        limits.append(int(text))
-    return min(limit for limit in limits if limit > 0)
-
-
-def format_bytes(count: float) -> str:
-    return f"{count / 1e9:,.1f} GB" if count >= 1e9 else f"{count / 1e6:,.1f} MB"

@@ -1,7 +1,7 @@
 """Stimuli. Each is a pure function of the step, so a resumed run needs no stimulus state."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -27,6 +27,10 @@ class Events(NamedTuple):
 
 
 NO_EVENTS = Events(np.empty(0, np.int64), np.empty(0, np.uint32), np.empty(0, np.float32))
+
+
+def joined(parts: Iterable[Events]) -> Events:
+    return Events(*map(np.concatenate, zip(NO_EVENTS, *parts, strict=True)))
 
 
 class Stimulus(ABC):
@@ -55,8 +59,8 @@ class Stimulus(ABC):
             onset = index * self.period
             steps, units, amplitudes = self.presentation(index)
             inside = slice(*steps.searchsorted([start - onset, stop - onset]))
-            parts.append((steps[inside] + onset, units[inside], amplitudes[inside]))
-        return Events(*map(np.concatenate, zip(*parts, strict=True))) if parts else NO_EVENTS
+            parts.append(Events(steps[inside] + onset, units[inside], amplitudes[inside]))
+        return joined(parts)
 
 
 class Table(Stimulus):

@@ -60,7 +60,7 @@ def read_stimulus(path: Path, time_unit: str | None) -> StimulusTable:
     from stdpnet.spikes.table import TIME_NAMES, UNIT_NAMES, read_table
 
     table = read_table(path)
-    width = len(table.cells.columns)
+    width = table.width
     time, unit, amplitude = 0, 1, 2 if width > 2 else None
     if table.header:
         found = table.find(TIME_NAMES), table.find(UNIT_NAMES)

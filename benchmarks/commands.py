@@ -1,0 +1,118 @@
+"""Everything that follows a run, sweeps, and running on shared cores.
+
+python benchmarks/commands.py
+"""
+
+import os
+import subprocess
+import sys
+import tempfile
+import time
+import timeit
+from collections.abc import Callable
+
+import networkx as nx
+import numpy as np
+
+import stdpnet
+from timing import print_header, print_row, time_command
+
+SIMULATE = ["simulate", "--preset=circuits", "--stim=bars", "--seed=1", "--force"]
+SWEEP = 'seeds = 16\n[settings]\nsize = 50\nstim = "bars"\nscaling = "constant_degree"\nduration = "400s"\n'
+
+
+def best_seconds(job: Callable[[], object]) -> float:
+    return min(timeit.repeat(job, number=1, repeat=3))
+
+
+def commands() -> None:
+    print_header("Command", "Time", "Memory")
+    for command in (
+        "--help",
+        "simulate --size 100 --stim bars --seed 1 --out run.h5",
+        "resume run.h5 --duration 501s --out branch.h5",
+        "analyze run.h5",
+        "analyze run.h5 --at 50s",
+        "report run.h5 --out report.html",
+        "plot run.h5 raster --start 0s --stop 500s --out raster.png",
+        "patterns run.h5",
+        "export run.h5 --to sonata --out spikes.h5",
+        "export run.h5 --to nwb --out spikes.nwb",
+        "export run.h5 --to csv --out spikes.csv",
+        "export run.h5 --to graphml --at 0s --out wiring.graphml",
+    ):
+        timed = time_command(*command.split())
+        print_row(f"`{command}`", f"{timed.seconds:.2f} s", f"{timed.peak_mb:.0f} MB")
+
+
+def si_units() -> None:
+    """networkx is handed a finished graph of the A = 4 edges alone, which is not timed."""
+    print_header(
+        "Size", "Synapses at 50 s", "SI units", "stdpnet", "Per synapse", "networkx", "Ratio"
+    )
+    for size in (100, 200, 300):
+        settings = {"preset": "circuits", "scaling": "constant_degree", "stim": "bars", "seed": 1}
+        run = stdpnet.simulate(
+            **settings, size=size, duration="50s", record_units=[], out=f"{size}.h5"
+        )
+        synapses, units = run.synapses(), run.units
+        strong = synapses.where(synapses.activation == 4)
+        graph = nx.DiGraph(zip(strong.pre.tolist(), strong.post.tolist(), strict=True))
+        candidates = set(np.flatnonzero(units.candidates).tolist())
+
+        def theirs(graph: nx.DiGraph = graph, candidates: set[int] = candidates) -> list[int]:
+            inside = graph.subgraph(candidates)
+            return sorted(n for n, k in inside.in_degree if k >= 3 and inside.out_degree(n) >= 3)
+
+        def ours(given: tuple[object, object] = (synapses, units)) -> list[int]:
+            return stdpnet.Circuit(*given).si_units.tolist()
+
+        assert ours() == theirs()
+        fast, slow = best_seconds(ours), best_seconds(theirs)
+        print_row(
+            size,
+            f"{len(synapses):,}",
+            f"{len(ours()):,}",
+            f"{1000 * fast:.1f} ms",
+            f"{1e9 * fast / len(synapses):.1f} ns",
+            f"{1000 * slow:.0f} ms",
+            f"{slow / fast:.0f}×",
+        )
+
+
+def sweeps() -> None:
+    with open("sweep.toml", "w") as file:  # noqa: PTH123
+        file.write(SWEEP)
+    cores, seconds = sorted(os.sched_getaffinity(0)), []
+    for count in (1, 2):
+        os.sched_setaffinity(0, cores[:count])
+        seconds.append(time_command("sweep", "sweep.toml", f"--out=sweep{count}").seconds)
+    os.sched_setaffinity(0, cores)
+    print(
+        f"A sweep takes {seconds[0]:.1f} s on one core and {seconds[1]:.1f} s on two: {seconds[0] / seconds[1]:.2f}×"
+    )
+
+
+def shared_cores() -> None:
+    for threads in ([], ["--threads=1"]):
+        began = time.perf_counter()
+        command = [sys.executable, "-m", "stdpnet", *SIMULATE, *threads]
+        runs = [
+            subprocess.Popen(
+                [*command, f"--out={n}.h5"], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
+            )
+            for n in os.sched_getaffinity(0)
+        ]
+        assert not any(run.wait() for run in runs)
+        print(
+            f"One run for each core at once, with {threads or 'default threads'}: {time.perf_counter() - began:.1f} s"
+        )
+
+
+PARTS = {part.__name__: part for part in (commands, si_units, sweeps, shared_cores)}
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as folder:
+        os.chdir(folder)
+        for name in sys.argv[1:] or PARTS:
+            PARTS[name]()

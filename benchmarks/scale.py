@@ -1,0 +1,89 @@
+"""Large grids: building, time for each synaptic event, memory, disk and checkpoints.
+
+    python benchmarks/scale.py [CASE ...]
+
+An event is one spike crossing one living synapse. Plastic ones are counted from the mean out-degree
+in each 100 ms. All cases take about 20 minutes on two cores, and 12 GB of disk.
+"""
+
+import json
+import sys
+import tempfile
+import time
+from pathlib import Path
+from typing import Any
+
+from timing import print_header, print_row, time_python
+
+CONSTANT = {"scaling": "constant_degree", "duration": "50s"}
+CASES: dict[str, dict[str, Any]] = {
+    **{f"constant{size}": CONSTANT | {"size": size} for size in (100, 200, 300, 500, 1000)},
+    "talk500": {"size": 500, "duration": "20ms"},
+    # Under the talk's scaling this size saturates for good, unless inhibition is stronger.
+    "talk300": {"size": 300, "duration": "1s"},
+    "talk300-inhibited": {"size": 300, "psp_inhibitory": -8.4},
+}
+
+
+def measure(case: str, out: str) -> None:
+    import stdpnet
+    from stdpnet.spiking.session import Session
+
+    saves, save = [], Session.save
+
+    def timed_save(session: Session) -> None:
+        start = time.perf_counter()
+        save(session)
+        saves.append((start, time.perf_counter()))
+
+    Session.save, began = timed_save, time.perf_counter()
+    settings = {"preset": "circuits", "stim": "bars", "seed": 1, "history_interval": "100ms"}
+    run = stdpnet.simulate(**settings | CASES[case], out=out, force=True)
+    history, counts, excitatory = run.history, run.spike_counts(), ~run.units.inhibitory
+    living = history.levels[:, 1:].sum(axis=1)
+    events = sum(
+        (living[1:] + living[:-1])
+        / 2
+        * history.excitatory_rate[1:]
+        * (history.times[1:] - history.times[:-1])
+        / 1000
+    )
+    fixed = 0
+    for piece in run.fixed_pieces():
+        events, fixed = events + counts[piece.pre].sum(), fixed + len(piece)
+    stepping = saves[-1][0] - saves[0][1]
+    cells = [
+        f"{(living[0] + fixed) / 1e6:.0f} M",
+        f"{run.duration / 1000:g} s",
+        f"{saves[0][1] - began:.1f} s",
+        f"{stepping:.1f} s",
+        f"{1e9 * stepping / events:.2f} ns",
+        f"{sum(end - start for start, end in saves[1:-1]) / stepping:.1%}",
+        f"{1000 * counts[excitatory].mean() / run.duration:.1f}",
+        f"{living[-1] / living[0]:.1%}",
+        f"{Path(out).stat().st_size / 1e9:.2f} GB",
+    ]
+    print(json.dumps(cells))
+
+
+if __name__ == "__main__":
+    if sys.argv[1:2] == ["--child"]:
+        measure(*sys.argv[2:])
+    else:
+        print_header(
+            "Case",
+            "Synapses",
+            "Length",
+            "Build",
+            "Steps",
+            "Per event",
+            "Checkpoints",
+            "Spikes/s",
+            "Left",
+            "File",
+            "Memory",
+        )
+        for name in sys.argv[1:] or CASES:
+            with tempfile.TemporaryDirectory() as folder:
+                timed = time_python(__file__, "--child", name, Path(folder, "run.h5"))
+            print_row(name, *json.loads(timed.stdout), f"{timed.peak_mb:,.0f} MB")

@@ -1,0 +1,51 @@
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from stdpnet.cli import options
+
+
+def patterns(
+    files: Annotated[
+        list[Path],
+        Argument(
+            help="A run; SONATA, NWB or NEST files; a Phy folder; or a table.", metavar="FILE..."
+        ),
+    ],
+    window: Annotated[
+        str | None, Option(help="The longest pattern, up to 1s (200ms).", metavar="TIME")
+    ] = None,
+    jitter: Annotated[
+        str | None, Option(help="Allowed in each delay, up to 5ms (1ms).", metavar="TIME")
+    ] = None,
+    step: Annotated[
+        str | None, Option(help="The time step, such as 1/30s (1ms).", metavar="TIME")
+    ] = None,
+    min_spikes: Annotated[int | None, Option(help="In a pattern, 3 to 5 (3).")] = None,
+    max_spikes: Annotated[int | None, Option(help="In a pattern, 3 to 5 (4).")] = None,
+    min_repeats: Annotated[int | None, Option(help="The fewest occurrences (5).")] = None,
+    test: Annotated[str | None, Option(help="analytic (the default), surrogate or none.")] = None,
+    alpha: Annotated[float | None, Option(help="The chance of any false pattern (0.05).")] = None,
+    surrogates: Annotated[
+        int | None, Option(help="How many, for the surrogate test (199).")
+    ] = None,
+    seed: Annotated[int | None, Option(help="For the surrogates (0).")] = None,
+    group: Annotated[bool, Option(help="Merge a pattern's variants and sub-patterns.")] = True,
+    start: options.Start = None,
+    stop: options.Stop = None,
+    units: options.UnitChoice = None,
+    columns: Annotated[str | None, Option(help="A table's columns, such as unit,time.")] = None,
+    time_unit: Annotated[str | None, Option(help="Of a table's times: s, ms or us.")] = None,
+    sample_rate: Annotated[float | None, Option(help="In Hz, for times given in samples.")] = None,
+    memory_mb: Annotated[float | None, Option(help="The search's memory budget (2000).")] = None,
+    threads: options.Threads = None,
+    as_json: options.Json = False,
+) -> None:
+    """Find repeating spatiotemporal firing patterns. In a run, the SI units are searched."""
+    chosen = options.given(**locals())
+    from stdpnet.run.patterns import search_files
+
+    del chosen["as_json"]
+    found = search_files(**chosen, progress=True)
+    options.show(as_json, found.as_dict() if as_json else None, found)

@@ -1,0 +1,1 @@
+"""Repeating spatiotemporal firing patterns, in any spike trains."""

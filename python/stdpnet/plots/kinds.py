@@ -1,0 +1,74 @@
+"""The plots by name, and saving them to files."""
+
+import inspect
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from matplotlib.figure import Figure
+
+from stdpnet.errors import InputError, choose
+from stdpnet.files import PathLike, new_file
+from stdpnet.patterns.results import Patterns
+from stdpnet.plots.activity import psth, raster
+from stdpnet.plots.animations import activity_movie, emergence_movie, stimulus_movie
+from stdpnet.plots.circuit import circuit
+from stdpnet.plots.patterns import pattern_onsets, pattern_raster
+from stdpnet.plots.plasticity import levels, synapses
+from stdpnet.plots.style import PANEL_INCHES
+from stdpnet.plots.sweeps import sweep
+from stdpnet.plots.wiring import degrees, lattice, projections, rates
+from stdpnet.run.results import Run, load
+
+
+class Kind(NamedTuple):
+    draw: Callable[..., Any]
+    inches: float
+
+
+KINDS = {
+    "circuit": Kind(circuit, 14),
+    "levels": Kind(levels, 6),
+    "synapses": Kind(synapses, 12),
+    "raster": Kind(raster, 9),
+    "psth": Kind(psth, 7),
+    "rates": Kind(rates, 9),
+    "degrees": Kind(degrees, 5),
+    "projections": Kind(projections, 9),
+    "lattice": Kind(lattice, 12),
+    "pattern-raster": Kind(pattern_raster, 7),
+    "pattern-onsets": Kind(pattern_onsets, 7),
+    "sweep": Kind(sweep, 13),
+    "stimulus-movie": Kind(stimulus_movie, 5),
+    "activity-movie": Kind(activity_movie, 5),
+    "emergence-movie": Kind(emergence_movie, 5),
+}
+_STILL_FORMATS = (".png", ".svg", ".pdf")
+
+
+def figure(source: Any, kind: str, **options: Any) -> tuple[Figure, Any]:
+    """A figure that pyplot does not know of, and what the plot returned."""
+    canvas = Figure((KINDS[kind].inches, PANEL_INCHES), layout="constrained")
+    return canvas, KINDS[kind].draw(source, canvas.subplots(), **options)
+
+
+def save(source: Any, kind: str, out: PathLike, *, force: bool = False, **options: Any) -> Path:
+    """Draws one of KINDS from a run, a sweep's table or found patterns, or from the file of one."""
+    kind, path = choose("plot", kind.replace("_", "-"), KINDS), Path(out)
+    formats = (".gif",) if kind.endswith("movie") else _STILL_FORMATS
+    if path.suffix.lower() not in formats:
+        raise InputError(f"The name of a {kind} plot must end in {' or '.join(formats)}.")
+    if unused := options.keys() - inspect.signature(KINDS[kind].draw).parameters.keys():
+        raise InputError(f"The {kind} plot has no use for --{min(unused)}.")
+
+    with new_file(path, force) as scratch:
+        if kind != "sweep" and not isinstance(source, Run | Patterns):
+            source = load(source)
+        if kind.startswith("pattern") and isinstance(source, Run):
+            source = source.patterns()
+        canvas, drawn = figure(source, kind, **options)
+        if kind.endswith("movie"):
+            drawn.save(scratch, writer="pillow", dpi=100)
+        else:
+            canvas.savefig(scratch, dpi=200)
+    return path

@@ -1,0 +1,85 @@
+"""Figures of a sweep's table."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import pandas as pd
+from matplotlib.axes import Axes
+from scipy.special import stdtrit
+
+from stdpnet.errors import InputError, choose
+from stdpnet.experiments.sweep import TABLE
+from stdpnet.files import PathLike, reading
+from stdpnet.plots.style import SERIES, Target, literal, panels
+
+_LABELS = {
+    "size": "Size (cells a side)",
+    "surviving_fraction": "Share of plastic synapses left",
+    "si_units": "SI units",
+    "icu": "ICU (input units per SI unit)",
+    "excitatory_rate": "Excitatory rate (spikes/s)",
+}
+_MARKERS = "osD^vP*X<>"
+
+
+def sweep(
+    table: "pd.DataFrame | PathLike",
+    ax: Target = None,
+    x: str = "size",
+    y: Sequence[str] = ("surviving_fraction", "si_units", "icu"),
+) -> list[Axes]:
+    """Outcomes against one setting, as means over seeds with 95% intervals.
+
+    `table` is what `stdpnet.sweep` returns, or its folder. Other settings that vary get a line each.
+    """
+    rows = table if isinstance(table, pd.DataFrame) else _read_table(Path(table))
+    if "status" not in rows or not (rows["status"] == "done").any():
+        raise InputError("That is not the table of a sweep with finished runs.")
+    settings = [name for name in rows.columns[: list(rows).index("status")] if name != "seed"]
+    rows = rows[rows["status"] == "done"]
+    x = choose("setting of this sweep", x, [*settings, "seed"])
+    y = [
+        choose("outcome", name, list(rows.select_dtypes("number")) + list(_LABELS)[1:])
+        for name in y
+    ]
+    varying = [name for name in settings if name != x and rows[name].nunique(dropna=False) > 1]
+    line = rows.apply(
+        lambda row: ", ".join(f"{name} {row[name]}" for name in varying if pd.notna(row[name])),
+        axis=1,
+    )
+    positions = rows[x] if pd.api.types.is_numeric_dtype(rows[x]) else rows[x].map(literal)
+
+    axes = panels(ax, len(y), width=1.1)
+    for panel, outcome in zip(axes, y, strict=True):
+        for number, (label, values) in enumerate(
+            rows[outcome].astype(float).groupby(line, sort=False)
+        ):
+            found = values.groupby(positions, sort=positions.dtype.kind in "if").agg(
+                ["mean", "sem", "count"]
+            )
+            error = (found["sem"] * stdtrit((found["count"] - 1).clip(lower=1), 0.975)).fillna(0)
+            panel.errorbar(
+                found.index,
+                found["mean"],
+                error,
+                label=literal(label or "defaults"),
+                capsize=2,
+                ms=4,
+                color=SERIES[number % len(SERIES)],
+                marker=_MARKERS[number % len(_MARKERS)],
+            )
+        panel.set(xlabel=_LABELS.get(x, x), ylabel=_LABELS.get(outcome, outcome))
+        if rows[outcome].astype(float).min() >= 0:
+            panel.set_ylim(bottom=0)
+    if varying:
+        axes[-1].legend(loc="upper left", bbox_to_anchor=(1, 1), frameon=False, fontsize="small")
+    return axes
+
+
+def _read_table(path: Path) -> pd.DataFrame:
+    path = path / TABLE if path.is_dir() else path
+    with reading(path):
+        try:
+            return pd.read_csv(path, encoding="utf-8-sig")
+        except (pd.errors.ParserError, pd.errors.EmptyDataError) as error:
+            raise InputError(f"{path} is not a sweep's table: {error}") from error

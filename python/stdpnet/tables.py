@@ -1,0 +1,20 @@
+"""Small tables of results, for the terminal and the report."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Section:
+    title: str
+    rows: list[list[str]]
+    header: tuple[str, ...] = ()
+
+    def __str__(self) -> str:
+        rows = [list(self.header), *self.rows] if self.header else self.rows
+        widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+        lines = ("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
+        return "\n  ".join([self.title, *lines])
+
+
+def number(value: float | None, style: str = ".3g") -> str:
+    return "n/a" if value is None else format(value, style)
