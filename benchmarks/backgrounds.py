@@ -34,7 +34,7 @@ def bursty(generator: Generator, units: int, length: int) -> Trains:
 
 
 def comodulated(generator: Generator, units: int, length: int) -> Trains:
-    """One log-normal rate for all, correlated over about 100 ms, between a fifth and three times the mean."""
+    """One log-normal rate for all, correlated over about 100 ms, with a CV of 0.8."""
     bell = np.exp(-0.5 * (np.arange(-200, 201) / 50) ** 2)
     drive = np.convolve(generator.normal(size=length), bell / np.linalg.norm(bell), "same")
     return _following(generator, units, np.exp(0.7 * drive))

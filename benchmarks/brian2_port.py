@@ -7,7 +7,8 @@
 - Only the simulation loop is timed: code generation, compiling, loading and writing are left out.
 
 Unlike stdpnet, it checks a synapse's band only at spikes, and applies simultaneous pre- and
-postsynaptic spikes one after the other. Both shortcuts favour Brian2.
+postsynaptic spikes one after the other. Both shortcuts favour Brian2. The second changes the course
+of a saturated network, so it is dropped for those.
 """
 
 from dataclasses import dataclass
@@ -39,8 +40,10 @@ level += up - held - down
 moved = up + down
 L = L * (1 - moved) + moved * (band_spacing * level + band_width * 0.5 * (1 + held)) * scale
 """
-ON_PRE = "sent_post += psp_plastic * (level + int(level == 3))\nL -= M_post * scale" + MOVE_LEVEL
-ON_POST = "L += M_pre * scale" + MOVE_LEVEL
+DELIVER = "sent_post += psp_plastic * (level + int(level == 3))\n"
+ON_PRE = {False: "L -= M_post * scale", True: "L += (fires_post * M_pre - M_post) * scale"}
+ON_POST = {False: "L += M_pre * scale", True: "L += (1 - fires_pre) * M_pre * scale"}
+NOTE_FIRING = "fires = int(v >= threshold and t_in_timesteps >= ready_at)"
 
 
 @dataclass(frozen=True)
@@ -54,6 +57,7 @@ class Model:
     presentation: tuple[Array, Array]
     amplitude: float
     period: int
+    saturates: bool
 
 
 @dataclass(frozen=True)
@@ -116,6 +120,7 @@ def _build(model: Model, state: dict[str, Array], synapses: dict[str, Array]) ->
         arriving : 1
         sent : 1
         M : 1
+        fires : 1
         ready_at : integer
         pause : integer (constant)
         next_event : integer""",
@@ -124,7 +129,7 @@ def _build(model: Model, state: dict[str, Array], synapses: dict[str, Array]) ->
         events={"background": "t_in_timesteps >= next_event"},
         name="units",
     )
-    units.run_regularly(UNIT_STEP, when="groups", name="unit_step")
+    units.run_regularly(UNIT_STEP + NOTE_FIRING * model.saturates, when="groups", name="unit_step")
     units.run_on_event("background", BACKGROUND)
     units.pause = np.where(
         model.inhibitory, given["refractory_inhibitory"], given["refractory_excitatory"]
@@ -137,8 +142,8 @@ def _build(model: Model, state: dict[str, Array], synapses: dict[str, Array]) ->
         units,
         units,
         "L : 1\nlevel : integer\nscale : 1 (shared)",
-        on_pre=ON_PRE,
-        on_post=ON_POST,
+        on_pre=DELIVER + ON_PRE[model.saturates] + MOVE_LEVEL,
+        on_post=ON_POST[model.saturates] + MOVE_LEVEL,
         delay={"pre": 0 * b2.ms, "post": 0 * b2.ms},
         name="plastic",
     )

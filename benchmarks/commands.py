@@ -18,7 +18,10 @@ import stdpnet
 from timing import print_header, print_row, time_command
 
 SIMULATE = ["simulate", "--preset=circuits", "--stim=bars", "--seed=1", "--force"]
-SWEEP = 'seeds = 16\n[settings]\nsize = 50\nstim = "bars"\nscaling = "constant_degree"\nduration = "400s"\n'
+SWEEP = """
+seeds = 16
+settings = {size = 50, stim = "bars", preset = "circuits", scaling = "constant_degree"}
+"""
 
 
 def best_seconds(job: Callable[[], object]) -> float:
@@ -88,9 +91,8 @@ def sweeps() -> None:
         os.sched_setaffinity(0, cores[:count])
         seconds.append(time_command("sweep", "sweep.toml", f"--out=sweep{count}").seconds)
     os.sched_setaffinity(0, cores)
-    print(
-        f"A sweep takes {seconds[0]:.1f} s on one core and {seconds[1]:.1f} s on two: {seconds[0] / seconds[1]:.2f}×"
-    )
+    one, two = seconds
+    print(f"A sweep: {one:.1f} s on one core and {two:.1f} s on two, {one / two:.2f}×")
 
 
 def shared_cores() -> None:
@@ -104,9 +106,7 @@ def shared_cores() -> None:
             for n in os.sched_getaffinity(0)
         ]
         assert not any(run.wait() for run in runs)
-        print(
-            f"One run for each core at once, with {threads or 'default threads'}: {time.perf_counter() - began:.1f} s"
-        )
+        print(f"A run a core, {threads or 'default threads'}: {time.perf_counter() - began:.1f} s")
 
 
 PARTS = {part.__name__: part for part in (commands, si_units, sweeps, shared_cores)}

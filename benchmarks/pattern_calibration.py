@@ -18,7 +18,7 @@ from timing import print_header, print_row
 FIRST_SEED = 10_000
 """The test was developed on seeds below this."""
 REPEATS = (5, 8, 10, 12, 15, 20, 30)
-SONGBIRD = {"step": "1/30s", "window": "500ms"}
+SONGBIRD = {"step": "1/30s", "test": "surrogate"}
 
 
 def search_each(sets: int, kind: str, data: dict[str, int], **settings: Any) -> Iterable[Any]:
@@ -54,9 +54,8 @@ def power(sets: int = 20) -> None:
 
 def large(sets: int = 40) -> None:
     found = search_each(sets, "poisson", {"units": 100, "seconds": 100, "repeats": 15})
-    print(
-        f"Found as the only pattern in {sum(len(each) == 1 and is_planted(each[0]) for each in found)} of {sets}"
-    )
+    alone = sum(len(each) == 1 and is_planted(each[0]) for each in found)
+    print(f"Found as the only pattern in {alone} of {sets}")
 
 
 def songbird(path: str) -> None:

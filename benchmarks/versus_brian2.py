@@ -1,12 +1,12 @@
 """`stdpnet simulate` against Brian2 on the same network and stimulus.
 
-    python benchmarks/versus_brian2.py [CASE ...]
+    python benchmarks/versus_brian2.py [CASE ...] [--threads N ...]
 
 Needs the `bench` extra and Python 3.12 or later. All cases take about 20 minutes on two cores.
 """
 
+import argparse
 import json
-import sys
 import tempfile
 from dataclasses import dataclass
 from pathlib import Path
@@ -26,6 +26,7 @@ class Case:
     seconds: int
     size: int = 100
     preset: str = "circuits"
+    saturates: bool = False
     rebuilds: tuple[int, ...] = ()
     """When Brian2 is helped by rebuilding its network from the surviving synapses."""
 
@@ -35,12 +36,12 @@ CASES = {
     "dense": Case(10),
     "helped": Case(500, rebuilds=(2, 24, 50, 74, 100, 140, 200, 300)),
     "size30": Case(100, size=30),
-    "size200": Case(1, size=200),
-    "spontaneous": Case(6, preset="spontaneous"),
+    "size200": Case(1, size=200, saturates=True),
+    "spontaneous": Case(6, preset="spontaneous", saturates=True),
 }
 
 
-def same_model(settings: dict[str, object], folder: Path) -> brian2_port.Model:
+def same_model(settings: dict[str, object], saturates: bool, folder: Path) -> brian2_port.Model:
     protocol = make_protocol(settings)
     wired = stdpnet.simulate(**settings | {"duration": "0s"}, out=folder / "wired.h5", force=True)
     plastic, fixed, stimulus = wired.synapses(), wired.fixed_synapses(), protocol.phases[0][1]
@@ -53,17 +54,21 @@ def same_model(settings: dict[str, object], folder: Path) -> brian2_port.Model:
         (steps, units.astype(np.int32)),
         protocol.config.stim_amplitude,
         stimulus.period,
+        saturates,
     )
 
 
-def compare(name: str, case: Case, folder: Path) -> None:
+def compare(name: str, case: Case, thread_counts: list[int], folder: Path) -> None:
     settings = {"size": case.size, "preset": case.preset, "stim": "bars", "seed": 1}
     settings["duration"] = f"{case.seconds}s"
     options = [f"--{key}={value}" for key, value in settings.items()]
     options += [f"--out={folder / 'run.h5'}", "--force", "--json"]
-    model, stops = same_model(settings, folder), [1000 * s for s in (*case.rebuilds, case.seconds)]
+    model, stops = (
+        same_model(settings, case.saturates, folder),
+        [1000 * s for s in (*case.rebuilds, case.seconds)],
+    )
 
-    for threads in sorted({1, allowed_cores()}):
+    for threads in thread_counts:
         theirs = brian2_port.simulate(model, stops, threads, folder / f"brian2-{threads}")
         ours = time_command("simulate", *options, f"--threads={threads}", repeats=3)
         summary, unit_seconds = json.loads(ours.stdout), case.size**2 * case.seconds
@@ -80,7 +85,11 @@ def compare(name: str, case: Case, folder: Path) -> None:
 
 
 if __name__ == "__main__":
+    parser = argparse.ArgumentParser()
+    parser.add_argument("cases", nargs="*", default=list(CASES))
+    parser.add_argument("--threads", type=int, nargs="+", default=sorted({1, allowed_cores()}))
+    arguments = parser.parse_args()
     print_header("Case", "Threads", "Brian2", "stdpnet", "Ratio", "Spikes/s", "Left", "Our memory")
     with tempfile.TemporaryDirectory() as scratch:
-        for chosen in sys.argv[1:] or CASES:
-            compare(chosen, CASES[chosen], Path(scratch))
+        for chosen in arguments.cases:
+            compare(chosen, CASES[chosen], arguments.threads, Path(scratch))

@@ -68,9 +68,7 @@ def compare(folder: Path) -> None:
         )
         for pattern in json.loads(ours.stdout)["patterns"]
     }
-    print(
-        f"SPADE lists {len(expected)} patterns and stdpnet {len(found)}; {len(expected & found)} agree."
-    )
+    print(f"Patterns: SPADE {len(expected)}, stdpnet {len(found)}; {len(expected & found)} agree.")
 
     print_header("Search", "Units", "Length", "Time", "Memory", "Ratio")
     print_row(

@@ -43,7 +43,7 @@ class Plasticity:
 
 @dataclass
 class Result:
-    """Lists by step. V, L and A are as they stand when the step begins, with one more at the end."""
+    """Lists by step. V, L and A are as the step begins, with one more at the end."""
 
     S: list = field(default_factory=list)
     V: list = field(default_factory=list)

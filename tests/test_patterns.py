@@ -281,6 +281,6 @@ def test_refusals(options, message):
 
 
 def test_a_search_that_cannot_finish_is_refused_and_no_spikes_are_no_patterns():
-    with pytest.raises(InputError, match="core hours"):
+    with pytest.raises(InputError, match="core seconds"):
         find_patterns(backgrounds.make("poisson", 1, units=8000, seconds=10), window="1s")
     assert len(stdpnet.find_patterns(SpikeTrains.from_arrays([], [], "s"))) == 0

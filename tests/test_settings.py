@@ -48,7 +48,8 @@ def test_arguments_override_the_file_which_overrides_the_preset():
     Path("lab").mkdir()
     Path("lab/pulses.csv").write_text("time_ms,unit\n1,1\n")
     Path("lab/my.toml").write_text(
-        'Preset = "Spontaneous"\nsize = 20\nbands = "relative"\ntau-mem = "7ms"\nstim = "pulses.csv"\n'
+        'Preset = "Spontaneous"\nsize = 20\nbands = "relative"\ntau-mem = "7ms"\n'
+        'stim = "pulses.csv"\n'
         '[[schedule]]\nat = "5ms"\nplasticity = false\n'
     )
     config = stdpnet.simulate(config="lab/my.toml", size=10, duration="10ms").config

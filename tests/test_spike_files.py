@@ -30,7 +30,8 @@ def listed(spikes):
         ("a.csv", "timestamps population node_ids\n1001.5 v1 3\n7.0 v1 12\n", {}),
         (
             "a.dat",
-            "# NEST version: 3.8\n# RecordingBackendASCII version: 2\nsender\ttime_ms\n12\t7.000\n3\t1001.100\n",
+            "# NEST version: 3.8\n# RecordingBackendASCII version: 2\n"
+            "sender\ttime_ms\n12\t7.000\n3\t1001.100\n",
             {},
         ),
         ("a.GDF", "   12   7\t\n   3  1001\t\n", {}),
@@ -144,4 +145,4 @@ class TestPublicSamples:
         spikes = read_spikes(
             SAMPLES / "songbird-hvc/songbird_spikes.txt", columns="unit,time", time_unit="s"
         )
-        assert find_patterns(spikes, step="1/30s", window="500ms")
+        assert find_patterns(spikes, step="1/30s", test="surrogate", surrogates=39)

@@ -22,7 +22,10 @@ PLAN = {
     "cases": [{"stim": "bars"}, {"stim": "AB", "tau_mem": "7ms"}],
 }
 # Each run takes a second or so: long enough to be caught in the middle.
-SLOW = 'seeds = 3\n[settings]\nsize = 30\nscaling = "constant_degree"\nduration = "1500s"\nrecord_units = [1]\n'
+SLOW = """
+seeds = 3
+settings = {size = 30, scaling = "constant_degree", duration = "1500s", record_units = [1]}
+"""
 
 
 def wait_for(condition):

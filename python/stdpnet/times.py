@@ -62,4 +62,4 @@ def scale_to_ms(times: ArrayLike, unit: str) -> NDArray[np.float64]:
 def containing_steps(times_ms: NDArray[Any], step_ms: float = 1) -> NDArray[np.int64]:
     """The step that holds each time. A time a rounding error short of a step belongs to it."""
     steps = times_ms / step_ms
-    return np.floor(steps + 1e-6 + 1e-15 * np.abs(steps)).astype(np.int64)
+    return np.asarray(np.floor(steps + 1e-6 + 1e-15 * np.abs(steps)), np.int64)

@@ -17,7 +17,8 @@ def analyze(
     stimulated: Annotated[
         list[Path] | None,
         Option(
-            help="A stimulated run of the same network, to find the units that need a stimulus to stay connected. Repeatable."
+            help="A stimulated run of the same network, to find the units that need "
+            "a stimulus to stay connected. Repeatable."
         ),
     ] = None,
     as_json: options.Json = False,

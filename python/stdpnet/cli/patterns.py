@@ -39,6 +39,7 @@ def patterns(
     time_unit: Annotated[str | None, Option(help="Of a table's times: s, ms or us.")] = None,
     sample_rate: Annotated[float | None, Option(help="In Hz, for times given in samples.")] = None,
     memory_mb: Annotated[float | None, Option(help="The search's memory budget (2000).")] = None,
+    core_seconds: Annotated[float | None, Option(help="Its budget of work (14400).")] = None,
     threads: options.Threads = None,
     as_json: options.Json = False,
 ) -> None:

@@ -9,7 +9,7 @@ import signal
 import threading
 import time
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Generator, Sequence
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, wait
 from contextlib import suppress
 from typing import Any
@@ -17,7 +17,7 @@ from typing import Any
 from stdpnet.errors import InputError, import_extra
 
 Job = Callable[[], Any]
-Endings = Iterator[tuple[int, Any]]
+Endings = Generator[tuple[int, Any], None, None]
 
 _TRIES = 2
 # Each worker has a core to itself, so idle library threads would only take time from the others.

@@ -15,7 +15,7 @@ MOST_STEPS = 2_000_000_000
 
 @dataclass(frozen=True, eq=False)
 class Binned:
-    """Spikes by unit and then step, with units numbered from 0. A step holds a unit's first spike."""
+    """Spikes by unit and then step, one a step at most, with units numbered from 0."""
 
     ids: NDArray[Any]
     offsets: NDArray[np.int64]

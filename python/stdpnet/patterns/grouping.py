@@ -24,7 +24,7 @@ class Group:
 def group_candidates(
     candidates: Candidates, binned: Binned, miner: _core.Miner, merge: bool
 ) -> list[Group]:
-    """The longest and then strongest lead. Another joins a group that holds over half its spikes."""
+    """The longest and most frequent lead. Others join the leader with over half their spikes."""
     groups: list[Group] = []
     owner = np.full(len(binned.steps), -1)
     for row, spikes in _occurrences(candidates, binned, miner):

@@ -16,10 +16,10 @@ from stdpnet.patterns.settings import Search
 
 WORK_PER_SECOND = 3e9
 """What one core does, roughly."""
-MOST_WORK = 4 * 3600 * WORK_PER_SECOND
 GATE = 1e-6
 _EPISODE_MS = 200
 _BYTES_PER_PATTERN = 2000
+_WORK_PER_PATTERN = 1e5  # To group it.
 _NARROW = (
     "Choose fewer units (--units), a shorter stretch (--start, --stop) or window (--window), "
     "a longer --step, or more --min-repeats."
@@ -60,12 +60,15 @@ class Miner:
     ) -> None:
         """Lists the patterns whose Bonferroni-adjusted p is at most `level`, which may exceed 1."""
         self._binned, self._search, units = binned, search, len(binned.ids)
-        self._work, self._most_work = estimate_work(binned, search), MOST_WORK / passes
+        self._work, self._most_work = (
+            estimate_work(binned, search),
+            search.core_seconds * WORK_PER_SECOND / passes,
+        )
         if self._work > self._most_work:
-            hours = self._work * passes / WORK_PER_SECOND / 3600
             raise InputError(
                 f"Searching {len(binned.steps):,} spikes of {units:,} units would take about "
-                f"{hours:,.0f} core hours. {_NARROW}"
+                f"{self._work * passes / WORK_PER_SECOND:,.0f} core seconds, over the budget of "
+                f"{search.core_seconds:,.0f} (--core-seconds). {_NARROW}"
             )
         memory = (4 * math.ceil(units / 32) + units / 8) * binned.duration + 60 * len(binned.steps)
         memory += threads * (2000 * search.window_steps + 1e6)
@@ -84,7 +87,7 @@ class Miner:
             min_spikes=search.min_spikes,
             max_spikes=search.max_spikes,
             min_repeats=search.min_repeats,
-            episode_gap=round(max(search.window, _EPISODE_MS) / search.step),
+            episode_gap=round(_EPISODE_MS / search.step),
             test=search.test != "none",
             log_level=levels.tolist(),
             log_gate=max(math.log(GATE), levels[3]),
@@ -102,16 +105,16 @@ class Miner:
         room, work = self._most_patterns, 0.0
         for done, (unit, first) in enumerate(parts, start=1):
             # A part may take several times its share before the whole is given up as hopeless.
-            allowed = self._most_work * min(1, (done + 10) / len(parts)) - work
+            allowed = self._most_work * min(1, 5 * (done + 1) / len(parts)) - work
             members, delays, figures, spent, complete = self.core.mine(
                 unit, first, min(first + width, window), room, allowed
             )
             found.append((members, delays, figures))
-            room, work = room - len(members), work + spent
-            if room < 0 or not complete:
+            room, work = room - len(members), work + spent + _WORK_PER_PATTERN * len(members)
+            if room < 0 or work > self._most_work or not complete:
                 raise InputError(
                     f"Too many patterns to follow up: {self._most_patterns - room:,} after "
-                    f"{done / len(parts):.0%} of the search. {_NARROW} Fewer --max-spikes helps too."
+                    f"{done / len(parts):.0%} of the search. {_NARROW} Or lower --max-spikes."
                 )
             if progress:
                 progress(done / len(parts))

@@ -60,7 +60,7 @@ class Patterns(Sequence[Pattern]):
     def method(self) -> str:
         return {
             "analytic": "analytic test, Bonferroni-adjusted over the whole search",
-            "surrogate": f"up to {self.search.surrogates} shifted surrogates, adjusted over the whole search",
+            "surrogate": f"{self.search.surrogates} surrogates, adjusted over the whole search",
             "none": "no significance test",
         }[self.search.test]
 
@@ -71,14 +71,19 @@ class Patterns(Sequence[Pattern]):
         return (
             f"Searched {len(spikes):,} spikes of {self.unit_count:,} {self.unit_kind} from "
             f"{spikes.start / 1000:g} to {spikes.stop / 1000:g} s for {search.min_spikes} to "
-            f"{search.max_spikes} spikes within {format_ms(search.window)}, at steps of {search.step:g}ms "
-            f"±{search.jitter_steps * search.step:g}ms, repeated at least {search.min_repeats} times "
-            f"({self.method}{alpha})."
+            f"{search.max_spikes} spikes within {format_ms(search.window)}, at steps of "
+            f"{search.step:g}ms ±{search.jitter_steps * search.step:g}ms, repeated at least "
+            f"{search.min_repeats} times ({self.method}{alpha})."
         )
 
     def section(self) -> Section:
         if not self:
-            return Section("No patterns were found.", [])
+            return Section(
+                "No patterns were found."
+                + " The surrogate test is slower but more sensitive."
+                * (self.search.test == "analytic"),
+                [],
+            )
         timed = self[0].stimulus_locked is not None
         rows = [
             [
@@ -95,7 +100,8 @@ class Patterns(Sequence[Pattern]):
         ]
         title = f"{len(self):,} pattern{'s' * (len(self) > 1)}"
         if timed:
-            title += f", {sum(pattern.stimulus_locked is True for pattern in self):,} of them locked to the stimulus"
+            locked = sum(pattern.stimulus_locked is True for pattern in self)
+            title += f", {locked:,} of them locked to the stimulus"
         header = (
             "",
             "⟨units; delays in ms⟩",

@@ -83,7 +83,7 @@ def _surrogate_p(
     threads: int,
     progress: Progress | None,
 ) -> NDArray[np.float64]:
-    """The share of data sets, this one and its surrogates, whose best pattern is at least as strong."""
+    """The share of data sets, this one and its surrogates, with a pattern at least as strong."""
     generator, as_strong = np.random.default_rng(search.seed), np.ones(len(scores))
     for done in range(search.surrogates):
         hopeful = scores[as_strong <= search.alpha * (search.surrogates + 1)]
@@ -122,7 +122,7 @@ def _describe(
 
 
 def _is_locked(times: NDArray[np.float64], stimulus: Stimulus, trains: SpikeTrains) -> bool:
-    """Whether most occurrences overlap a presentation or its aftermath, and more than chance would."""
+    """Whether most occurrences overlap a presentation or its aftermath, beyond chance."""
     onsets, durations = (np.asarray(column, np.float64) for column in stimulus)
     order = np.argsort(onsets)
     starts = onsets[order] - (times.max(axis=0) - times[0]).mean()

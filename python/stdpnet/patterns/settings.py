@@ -24,6 +24,8 @@ class Search(Settings):
     surrogates: int = Field(199, ge=1, le=100_000)
     seed: Seed = 0
     group: bool = True
+    core_seconds: float = Field(4 * 3600, ge=1)
+    """The budget of work, by an estimate that does not depend on the machine."""
     memory_mb: float = Field(2000, ge=10)
 
     @model_validator(mode="after")

@@ -35,7 +35,7 @@ def circuit(run: Run, ax: Target = None, at: str | None = None) -> list[Axes]:
 
 
 class CircuitDrawing:
-    """SI units are drawn one by one, in fixed places. Their partners are gathered into three nodes."""
+    """SI units are drawn one by one, in fixed places, and their partners as three boxes."""
 
     def __init__(self, run: Run, at: str | None) -> None:
         self._run, self._final = run, run.circuit(at)
@@ -81,7 +81,8 @@ class CircuitDrawing:
         size = float(np.clip(2000 / len(final.si_units), 1, 30))
         colours = np.where(is_si, BLACK, "white")
         ax.scatter(
-            *self._place[final.si_units].T,
+            self._place[final.si_units, 0],
+            self._place[final.si_units, 1],
             s=size,
             c=colours,
             edgecolors=BLACK,
@@ -120,7 +121,7 @@ class CircuitDrawing:
     def _draw_partners(self, ax: Axes, synapses: Synapses) -> None:
         """A line's width follows the number of living synapses that it stands for."""
         final, (first, last) = self._final, self._span
-        margin = 0.35 * (last - first) + 0.9
+        margin = 0.2 * (last - first) + 0.8
         from_input, inward = final.units.is_input[synapses.pre], ~final.is_si[synapses.pre]
         bundles = (
             ("input\nunits", synapses.post[inward & from_input], (first - margin, 0.8), ORANGE),
@@ -143,7 +144,7 @@ class CircuitDrawing:
                 fontsize="x-small",
                 bbox=box,
             )
-        ax.set_xlim(first - 1.55 * margin, last + 1.55 * margin)
+        ax.set_xlim(first - 1.45 * margin, last + 1.45 * margin)
 
 
 def _add_lines(ax: Axes, lines: NDArray[np.float64], **style: Any) -> None:

@@ -28,9 +28,9 @@ class Kind(NamedTuple):
 
 KINDS = {
     "circuit": Kind(circuit, 14),
-    "levels": Kind(levels, 6),
+    "levels": Kind(levels, 5),
     "synapses": Kind(synapses, 12),
-    "raster": Kind(raster, 9),
+    "raster": Kind(raster, 7),
     "psth": Kind(psth, 7),
     "rates": Kind(rates, 9),
     "degrees": Kind(degrees, 5),

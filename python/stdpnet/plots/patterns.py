@@ -70,4 +70,4 @@ def _choose(found: Patterns, number: int, panel: Axes) -> Pattern | None:
         return None
     if not 1 <= number <= len(found):
         raise InputError(f"The patterns are numbered 1 to {len(found)}, so there is no {number}.")
-    return found[number - 1]
+    return found.patterns[number - 1]

@@ -15,13 +15,13 @@ from stdpnet.run.results import Run
 from stdpnet.times import format_ms
 
 _CAPTIONS = {
-    "circuit": "The final SI units at each snapshot. Boxes count the living synapses with all other units.",
-    "levels": "Plastic synapses by level.",
+    "circuit": "The final SI units at each snapshot. Boxes count their other synapses.",
     "synapses": "L and A of single synapses.",
     "raster": "Spikes near the end of the run.",
     "psth": "Firing around the stimulus.",
     "rates": "Firing rate against degree.",
     "degrees": "In-degree against out-degree.",
+    "levels": "Plastic synapses by level.",
     "projections": "Survival by length and direction.",
     "lattice": "The units, and their wiring at the start.",
 }
@@ -39,7 +39,7 @@ def report(run: Run, out: PathLike, *, force: bool = False, patterns: bool = Tru
         found: Any = None
         if patterns:
             try:
-                found = run.patterns(effort=_PATTERN_SECONDS)
+                found = run.patterns(effort=_PATTERN_SECONDS, core_seconds=3 * _PATTERN_SECONDS)
             except InputError as error:
                 found = error
         pattern_figures = _PATTERN_CAPTIONS if found and not isinstance(found, InputError) else {}
@@ -77,5 +77,5 @@ def _figure(source: Any, kind: str, caption: str) -> dict[str, Any]:
     return {
         "caption": caption,
         "png": base64.b64encode(png.getvalue()).decode(),
-        "width": round(80 * canvas.get_figwidth()),
+        "width": round(78 * canvas.get_figwidth()),
     }

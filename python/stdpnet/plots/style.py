@@ -30,7 +30,8 @@ def panels(ax: Target, count: int = 1, width: float = 1) -> list[Axes]:
     axes = [ax] if isinstance(ax, Axes) else list(ax)
     if len(axes) == 1 < count and (place := axes[0].get_subplotspec()):
         axes[0].set_visible(False)
-        axes = [axes[0].figure.add_subplot(part) for part in place.subgridspec(1, count)]
+        grid = place.subgridspec(1, count)
+        axes = [axes[0].figure.add_subplot(grid[column]) for column in range(count)]
     if len(axes) != count:
         raise InputError(f"This plot needs {count} axes, or one subplot to divide.")
     for panel in axes:

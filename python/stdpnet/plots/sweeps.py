@@ -30,7 +30,7 @@ def sweep(
 ) -> list[Axes]:
     """Outcomes against one setting, as means over seeds with 95% intervals.
 
-    `table` is what `stdpnet.sweep` returns, or its folder. Other settings that vary get a line each.
+    `table` is what `stdpnet.sweep` returns, or its folder. Other settings get a line each.
     """
     rows = table if isinstance(table, pd.DataFrame) else _read_table(Path(table))
     if "status" not in rows or not (rows["status"] == "done").any():
@@ -39,7 +39,7 @@ def sweep(
     rows = rows[rows["status"] == "done"]
     x = choose("setting of this sweep", x, [*settings, "seed"])
     y = [
-        choose("outcome", name, list(rows.select_dtypes("number")) + list(_LABELS)[1:])
+        choose("outcome", name, list(rows.select_dtypes("number").columns) + list(_LABELS)[1:])
         for name in y
     ]
     varying = [name for name in settings if name != x and rows[name].nunique(dropna=False) > 1]

@@ -8,7 +8,7 @@ from matplotlib.colors import ListedColormap, LogNorm
 from matplotlib.patches import Patch
 
 from stdpnet.circuits.projections import offset_counts, offset_geometry
-from stdpnet.plots.style import BLUE, GREY, ORANGE, PURPLE, VERMILION, Target, legend_above, panels
+from stdpnet.plots.style import BLUE, GREY, ORANGE, VERMILION, Target, legend_above, panels
 from stdpnet.run.results import Run
 
 _MOST_MARKED = 500
@@ -77,7 +77,7 @@ def degrees(run: Run, ax: Target = None, at: str | None = None) -> Axes:
     (panel,), circuit = panels(ax, width=1.4), run.circuit(at)
     pair = circuit.synapses.out_degree, circuit.synapses.in_degree
     edges = [np.arange(-0.5, k.max() + k.max() // 50 + 2, k.max() // 50 + 1) for k in pair]
-    counts = np.histogram2d(*(k[~circuit.units.inhibitory] for k in pair), bins=edges)[0]
+    counts = np.histogramdd([k[~circuit.units.inhibitory] for k in pair], bins=edges)[0]
     scale = LogNorm(1, max(counts.max(), 10))
     mesh = panel.pcolormesh(*edges, np.ma.masked_equal(counts.T, 0), norm=scale, rasterized=True)
     panel.figure.colorbar(mesh, ax=panel, label="Excitatory units")
@@ -99,7 +99,7 @@ def rates(run: Run, ax: Target = None, at: str | None = None) -> list[Axes]:
     """Each excitatory unit's firing rate against its in-degree and its out-degree."""
     rate, circuit, axes = run.rates(at), run.circuit(at), panels(ax, 2, width=1.2)
     groups = {
-        "other excitatory": (circuit.units.candidates & ~circuit.is_si, PURPLE),
+        "other excitatory": (circuit.units.candidates & ~circuit.is_si, GREY),
         "input": (circuit.units.is_input, ORANGE),
         "SI": (circuit.is_si, BLUE),
     }
@@ -121,7 +121,7 @@ def rates(run: Run, ax: Target = None, at: str | None = None) -> list[Axes]:
                     rasterized=True,
                 )
         panel.set(xlabel=rf"$k_\mathrm{{{side}}}$ (synapses)", ylabel="Firing rate (spikes/s)")
-        panel.set_yscale("log" if rate.min() > 0 else "linear")
+        panel.set_ylim(bottom=0)
     if (~circuit.units.inhibitory).any():
         legend_above(axes[0], markerscale=2, handletextpad=0)
     return axes

@@ -1,7 +1,7 @@
 """Gathers the circuit analyses of a run, or of several runs of one network."""
 
 from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,20 +13,18 @@ from stdpnet.circuits.projections import compare_projections, offset_counts
 from stdpnet.circuits.rates import rate_relations
 from stdpnet.errors import InputError
 from stdpnet.run.findings import Findings
+from stdpnet.run.stored import StoredRun
 from stdpnet.times import format_ms
-
-if TYPE_CHECKING:
-    from stdpnet.run.results import Run
 
 MOST_SHUFFLES = 100_000
 
 
 def analyze(
-    run: "Run",
+    run: StoredRun,
     at: str | None,
     shuffles: int,
     history: bool,
-    stimulated: Sequence["Run"],
+    stimulated: Sequence[StoredRun],
     **rule: int,
 ) -> Findings:
     if not 0 <= shuffles <= MOST_SHUFFLES:
@@ -76,7 +74,7 @@ def _spread(values: NDArray[np.int64]) -> dict[str, float] | None:
     }
 
 
-def _past(run: "Run", final: Circuit, time: int) -> dict[str, Any]:
+def _past(run: StoredRun, final: Circuit, time: int) -> dict[str, Any]:
     """The final circuit's units and edges as they were at an earlier snapshot."""
     at = format_ms(time)
     strong = run.synapses(at, keep=lambda piece: piece.where(piece.activation == STRONGEST))
@@ -92,7 +90,9 @@ def _past(run: "Run", final: Circuit, time: int) -> dict[str, Any]:
     }
 
 
-def stimulus_dependent_units(unstimulated: "Run", stimulated: Iterable["Run"]) -> NDArray[np.int64]:
+def stimulus_dependent_units(
+    unstimulated: StoredRun, stimulated: Iterable[StoredRun]
+) -> NDArray[np.int64]:
     """The units that end with no plastic synapse without a stimulus, but with both incoming and
     outgoing ones under every stimulus. The input units of any run are left out.
     """

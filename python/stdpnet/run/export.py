@@ -1,7 +1,7 @@
 """Writes a run's spikes or synapses in other programs' formats."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,12 +10,10 @@ from stdpnet.circuits.formats import write_edge_csv, write_graphml, write_sonata
 from stdpnet.circuits.graph import Synapses
 from stdpnet.errors import InputError, choose
 from stdpnet.files import new_file
+from stdpnet.run.stored import StoredRun
 from stdpnet.spikes.nwb import write_nwb
 from stdpnet.spikes.sonata import write_sonata
 from stdpnet.spikes.text import write_csv
-
-if TYPE_CHECKING:
-    from stdpnet.run.results import Run
 
 SPIKE_WRITERS = {"sonata": write_sonata, "nwb": write_nwb, "csv": write_csv}
 GRAPH_WRITERS = {"sonata": write_sonata_network, "csv": write_edge_csv, "graphml": write_graphml}
@@ -23,7 +21,7 @@ CONTENTS = ("spikes", "synapses", "circuit", "network")
 
 
 def export(
-    run: "Run",
+    run: StoredRun,
     to: str,
     out: Path,
     force: bool,
@@ -49,7 +47,7 @@ def export(
 
 
 def _graph(
-    run: "Run", what: str, at: str | None, chosen: NDArray[np.bool_] | None
+    run: StoredRun, what: str, at: str | None, chosen: NDArray[np.bool_] | None
 ) -> tuple[Synapses, NDArray[Any], dict[str, NDArray[Any]]]:
     circuit = run.circuit(at)
     if what == "circuit":

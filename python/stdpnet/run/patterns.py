@@ -1,5 +1,6 @@
 """Spikes and patterns from a file, whether it holds a run or a recording."""
 
+import os
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -14,13 +15,13 @@ from stdpnet.patterns.binned import bin_spikes
 from stdpnet.patterns.mining import WORK_PER_SECOND, estimate_work
 from stdpnet.patterns.results import Patterns
 from stdpnet.patterns.search import find_patterns, search_settings
-from stdpnet.run.results import Run
+from stdpnet.run.stored import StoredRun
 from stdpnet.runfile.reader import holds_run
 from stdpnet.spikes.readers import read_recording
 from stdpnet.spikes.trains import SpikeTrains
 from stdpnet.times import format_ms
 
-_LONGEST_MS, _SHORTEST_MS = 100_000, 10_000
+_LONGEST_MS, _SHORTEST_MS = 100_000, 2000
 _READING_OPTIONS = ("columns", "time_unit", "sample_rate")
 
 Paths = PathLike | Sequence[PathLike]
@@ -55,7 +56,7 @@ def search_files(files: Paths, **options: Any) -> Patterns:
 
 
 def search_run(
-    run: Run,
+    run: StoredRun,
     start: str | None = None,
     stop: str | None = None,
     units: Any = "si",
@@ -64,7 +65,7 @@ def search_run(
     progress: bool = False,
     **settings: Any,
 ) -> Patterns:
-    """Without a window, searches the last 100 s, or as much of it as takes `effort` core seconds."""
+    """Without a window, searches the last 100 s, or what takes about `effort` core seconds."""
     search, chosen = search_settings(settings), run.unit_mask(units)
     first, last = run.window(start, stop)
     if start is None and stop is None:
@@ -90,12 +91,12 @@ def search_run(
 
 
 def _listed(files: Paths) -> list[Path]:
-    return [Path(file) for file in (files if isinstance(files, list | tuple) else [files])]  # type: ignore[arg-type]
+    return [Path(files)] if isinstance(files, str | os.PathLike) else list(map(Path, files))
 
 
-def _as_run(paths: list[Path]) -> Run | None:
+def _as_run(paths: list[Path]) -> StoredRun | None:
     if not any(path.is_file() and h5py.is_hdf5(path) and holds_run(path) for path in paths):
         return None
     if len(paths) > 1:
         raise InputError("A run file cannot be joined with other files. Give it alone.")
-    return Run(paths[0])
+    return StoredRun(paths[0])

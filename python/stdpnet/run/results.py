@@ -1,32 +1,23 @@
-"""Reading a run."""
+"""A stored run, with the analyses and exports as methods."""
 
-import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-import h5py
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
-from stdpnet.circuits.circuit import Circuit
-from stdpnet.circuits.graph import Synapses, Units
-from stdpnet.errors import InputError, choose
+from stdpnet.errors import InputError
 from stdpnet.files import PathLike
-from stdpnet.run.findings import Findings
-from stdpnet.run.records import History, Presentations, Probes, Prunings
+from stdpnet.run.records import Probes
+from stdpnet.run.stored import StoredRun
 from stdpnet.run.summary import describe, summarise
-from stdpnet.runfile import layout, reader
-from stdpnet.spikes.trains import SpikeTrains, unit_ids
-from stdpnet.spiking.config import Config
-from stdpnet.spiking.protocol import stored_config, stored_protocol
 from stdpnet.spiking.replay import replay
-from stdpnet.spiking.stimuli import Events
-from stdpnet.times import format_ms, to_steps
+from stdpnet.times import to_steps
 
 if TYPE_CHECKING:
     from stdpnet.patterns.results import Patterns
+    from stdpnet.run.findings import Findings
 
 
 def load(path: PathLike) -> "Run":
@@ -34,127 +25,14 @@ def load(path: PathLike) -> "Run":
     return Run(Path(path))
 
 
-class Run:
-    """A run on disk. Each call reads what it needs, and leaves the file closed."""
-
-    def __init__(self, path: Path, live: Callable[[], h5py.File | None] = lambda: None) -> None:
-        """`live` lends the file while a simulation holds it open."""
-        self.path, self._live = path.absolute(), live
+class Run(StoredRun):
+    def summary(self) -> dict[str, Any]:
         with self._open() as file:
-            stored_config(file)
+            recorded = len(file["spikes/units"])
+        return summarise(self.path, self.config, self.history, self.spike_counts(), recorded)
 
-    @property
-    def config(self) -> Config:
-        with self._open() as file:
-            return stored_config(file)
-
-    @property
-    def seed(self) -> int:
-        return self.config.seed
-
-    @property
-    def duration(self) -> int:
-        """How far the run has got, in ms."""
-        with self._open() as file:
-            return int(file.attrs["steps"])
-
-    @property
-    def finished(self) -> bool:
-        return self.duration == self.config.duration
-
-    @property
-    def units(self) -> Units:
-        with self._open() as file:
-            inhibitory, size = file["units/inhibitory"][:], stored_config(file).size
-            rows, columns = np.divmod(np.arange(len(inhibitory)), size)
-            return Units(inhibitory, file["units/is_input"][:], rows, columns, size)
-
-    @property
-    def snapshots(self) -> list[int]:
-        """The times, in ms, at which the plastic synapses were stored."""
-        with self._open() as file:
-            return sorted({*map(int, file[layout.SNAPSHOTS]), int(file.attrs["steps"])})
-
-    @property
-    def history(self) -> History:
-        with self._open() as file:
-            levels, spikes = file["history/levels"][:], file["history/spikes"][:]
-            inhibitory, end = file["units/inhibitory"][:], int(file.attrs["steps"])
-            times = np.arange(len(levels)) * stored_config(file).history_interval
-            if times[-1] < end:
-                living, counts = (
-                    file[layout.END].attrs["levels"],
-                    file[layout.END]["spike_counts"][:],
-                )
-                times = np.append(times, end)
-                levels = np.vstack([levels, [levels[0].sum() - living.sum(), *living]])
-                spikes = np.vstack([spikes, [counts[~inhibitory].sum(), counts[inhibitory].sum()]])
-        units = np.maximum([(~inhibitory).sum(), inhibitory.sum()], 1)
-        rates = 1000 * np.diff(spikes, axis=0) / np.diff(times)[:, None] / units
-        return History(times, levels, *np.vstack([[np.nan, np.nan], rates]).T)
-
-    @property
-    def presentations(self) -> Presentations:
-        with self._open() as file:
-            group = file["presentations"]
-            labels = np.strings.decode(group["label"][:], errors="ignore")
-            return Presentations(group["onset"][:], group["duration"][:], labels)
-
-    def spikes(
-        self, start: str | None = None, stop: str | None = None, units: ArrayLike | None = None
-    ) -> SpikeTrains:
-        """The recorded spikes from `start` up to `stop`, of all units or those of `unit_mask`."""
-        first, last = self.window(start, stop)
-        pieces = list(self.spike_pieces(start, stop, units))
-        times = np.concatenate([np.empty(0), *(piece.times for piece in pieces)])
-        ids = np.concatenate([np.empty(0, np.int32), *(piece.units for piece in pieces)])
-        return SpikeTrains(times, ids, first, last)
-
-    def spike_pieces(
-        self, start: str | None = None, stop: str | None = None, units: ArrayLike | None = None
-    ) -> Iterator[SpikeTrains]:
-        """As `spikes`, in consecutive windows of about a million spikes."""
-        first, last = self.window(start, stop)
-        windows = self.config.record_windows
-        if (
-            windows is not None
-            and first < last
-            and not any(a < last and first < b for a, b in windows)
-        ):
-            raise InputError(
-                f"{self.path.name} recorded no spikes from {format_ms(first)} to {format_ms(last)}: "
-                f"its record_windows are {self.config.as_written()['record_windows']}."
-            )
-        chosen = None if units is None else self.unit_mask(units)
-        with self._open() as file:
-            for window in reader.spike_windows(file, first, last):
-                yield reader.read_spikes(file, *window, chosen)
-
-    def synapses(
-        self, at: str | None = None, keep: Callable[[Synapses], Synapses] = lambda piece: piece
-    ) -> Synapses:
-        """The living plastic synapses at one of `snapshots`; the end by default.
-
-        `keep` thins out each piece as it is read, for snapshots too large to hold.
-        """
-        return _joined(map(keep, self.synapse_pieces(at)))
-
-    def synapse_pieces(self, at: str | None = None) -> Iterator[Synapses]:
-        """As `synapses`, about a million at a time."""
-        with self._open() as file:
-            yield from _read_synapses(self._snapshot(file, at))
-
-    def fixed_synapses(self) -> Synapses:
-        return _joined(self.fixed_pieces())
-
-    def fixed_pieces(self) -> Iterator[Synapses]:
-        with self._open() as file:
-            yield from _read_synapses(file[layout.FIXED])
-
-    def circuit(
-        self, at: str | None = None, *, min_in: int = 3, min_out: int = 3, passes: int = 1
-    ) -> Circuit:
-        return Circuit(self.synapses(at), self.units, min_in, min_out, passes)
+    def __repr__(self) -> str:
+        return describe(self.summary())
 
     def analyze(
         self,
@@ -164,7 +42,7 @@ class Run:
         history: bool = True,
         stimulated: Sequence["Run"] = (),
         **rule: int,
-    ) -> Findings:
+    ) -> "Findings":
         """All of docs/circuits.md. `rule` is as for `circuit`."""
         from stdpnet.run.analysis import analyze
 
@@ -178,53 +56,11 @@ class Run:
 
         return search_run(self, start, stop, units, **options)
 
-    def unit_mask(self, units: Any, at: str | None = None) -> NDArray[np.bool_]:
-        """From ids, a mask, or one of: si, input, excitatory, inhibitory, all."""
-        known = self.units
-        if isinstance(units, str) and re.fullmatch(r"\s*\d{1,9}(\s*,\s*\d{1,9})*\s*", units):
-            units = list(map(int, units.split(",")))
-        if isinstance(units, str):
-            groups = {
-                "input": known.is_input,
-                "excitatory": ~known.inhibitory,
-                "inhibitory": known.inhibitory,
-            }
-            groups["all"] = np.ones(len(known), bool)
-            name = choose("group of units", units, ["si", *groups])
-            return self.circuit(at).is_si if name == "si" else groups[name]
-        ids = unit_ids(units)
-        if not np.isin(ids, np.arange(len(known))).all():
-            raise InputError(f"The units of {self.path.name} are 0 to {len(known) - 1}.")
-        return np.isin(np.arange(len(known)), ids)
+    def export(self, to: str, out: PathLike, *, force: bool = False, **options: Any) -> Path:
+        """Writes the spikes or the synapses in another format: see docs/spike-files.md."""
+        from stdpnet.run.export import export
 
-    def rates(self, at: str | None = None) -> NDArray[np.float64]:
-        """Each unit's spikes per second from the snapshot before `at` up to `at`."""
-        counts, step = self.spike_counts(at), self.window(None, at)[1]
-        if not step:
-            raise InputError("There are no firing rates at 0s. Choose a later snapshot.")
-        since = max(time for time in self.snapshots if time < step)
-        return (counts - self.spike_counts(format_ms(since))) * 1000 / (step - since)
-
-    def spike_counts(self, at: str | None = None) -> NDArray[np.int64]:
-        """Each unit's spikes up to one of `snapshots`, whether they were recorded or not."""
-        with self._open() as file:
-            return np.asarray(self._snapshot(file, at)["spike_counts"])
-
-    def probes(self, start: str | None = None, stop: str | None = None) -> Probes:
-        interval = self.config.probe_interval
-        first, last = (-(-step // interval) for step in self.window(start, stop))
-        with self._open() as file:
-            if "probes" not in file:
-                raise InputError(
-                    f"{self.path.name} has no probes. Set probe_units or probe_synapses."
-                )
-            columns: list[Any] = [
-                file["probes"][name][first:last]
-                if name in file["probes"]
-                else np.empty((last - first, 0))
-                for name in ("potential", "value", "activation")
-            ]
-        return Probes(np.arange(first, last) * interval, *columns)
+        return export(self, to, Path(out), force, **options)
 
     def trace_synapses(
         self, pre: ArrayLike, post: ArrayLike, stop: str | None = None, interval: str = "10ms"
@@ -232,132 +68,12 @@ class Run:
         """L and A of any plastic synapses, worked out again from their units' recorded spikes."""
         pairs, last = np.stack([np.ravel(pre), np.ravel(post)]), self.window(None, stop)[1]
         involved = self.unit_mask(pairs.ravel())
-        if (
-            not pairs.size
-            or not self.synapses("0s", lambda piece: piece.touching(involved))
-            .to_sparse()[*pairs]
-            .all()
-        ):
+        wiring = self.synapses("0s", lambda piece: piece.touching(involved)).to_sparse()
+        if not pairs.size or not wiring[*pairs].all():
             raise InputError("pre and post must name plastic synapses of the run.")
         if not self.has_spikes(0, last, involved):
             raise InputError(f"{self.path.name} did not record all the spikes that this needs.")
         every = max(to_steps(interval), 1)
         values, activations = replay(self.config, self.spikes(None, stop, involved), pairs, every)
-        return Probes(
-            np.arange(0, last, every), np.empty((len(values), 0), np.float32), values, activations
-        )
-
-    def has_spikes(self, start: int, stop: int, units: NDArray[np.bool_]) -> bool:
-        """Whether every spike of the masked units in a window, in ms, was recorded."""
-        config = self.config
-        for begin, end in sorted(
-            [(0, stop)] if config.record_windows is None else config.record_windows
-        ):
-            start = max(start, end) if begin <= start else start
-        return start >= stop and not (units & ~self.recorded_units).any()
-
-    @property
-    def recorded_units(self) -> NDArray[np.bool_]:
-        chosen = self.config.record_units
-        return self.unit_mask("all" if chosen is None else chosen)
-
-    def stimulus(self, start: str | None = None, stop: str | None = None) -> Events:
-        """The steps (ms), units and amplitudes of what was presented in a window."""
-        window = self.window(start, stop)
-        with self._open() as file:
-            return stored_protocol(file).events(*window)
-
-    def prunings(self) -> Prunings:
-        with self._open() as file:
-            if "prunings" not in file:
-                raise InputError(
-                    f"{self.path.name} has no pruning times. Set record_prunings=true."
-                )
-            parts = [
-                file[name][:] for name in ("prunings", f"{layout.END}/prunings") if name in file
-            ]
-        table = np.concatenate(parts).T
-        return Prunings(*table[:, np.lexsort(table[::-1])])
-
-    def export(
-        self,
-        to: str,
-        out: PathLike,
-        *,
-        force: bool = False,
-        **options: Any,
-    ) -> Path:
-        """Writes the spikes or the synapses in another format: see docs/exports.md."""
-        from stdpnet.run.export import export
-
-        return export(self, to, Path(out), force, **options)
-
-    def summary(self) -> dict[str, Any]:
-        with self._open() as file:
-            recorded = len(file["spikes/units"])
-        return summarise(self.path, self.config, self.history, self.spike_counts(), recorded)
-
-    def window(self, start: str | None, stop: str | None) -> tuple[int, int]:
-        """A window within the run, in ms."""
-        end = self.duration
-        first = 0 if start is None else to_steps(start)
-        last = end if stop is None else to_steps(stop)
-        if not first <= last <= end:
-            raise InputError(
-                f"There is no window from {format_ms(first)} to {format_ms(last)} in "
-                f"{self.path.name}, which runs from 0s to {format_ms(end)}."
-            )
-        return first, last
-
-    def late_window(self, length: int) -> tuple[int, int]:
-        """Up to `length` ms at the end of the last stretch of recorded spikes."""
-        end, windows = self.duration, self.config.record_windows
-        reached = [window for window in windows or () if window[0] < end]
-        begin, stop = max(reached, key=lambda window: window[1], default=(0, end))
-        return max(begin, min(stop, end) - length), min(stop, end)
-
-    def __repr__(self) -> str:
-        return describe(self.summary())
-
-    def _snapshot(self, file: h5py.File, at: str | None) -> h5py.Group:
-        end = int(file.attrs["steps"])
-        step = end if at is None else to_steps(at)
-        if str(step) in file[layout.SNAPSHOTS]:
-            return file[layout.SNAPSHOTS][str(step)]
-        if step != end:
-            raise InputError(
-                f"{self.path.name} has no synapses stored at {at}. It has them at "
-                f"{', '.join(map(format_ms, self.snapshots))}; the snapshots setting chooses others."
-            )
-        return file[layout.END]
-
-    @contextmanager
-    def _open(self) -> Iterator[h5py.File]:
-        if file := self._live():
-            yield file
-        else:
-            with reader.open_run(self.path) as file:
-                yield file
-
-
-def _read_synapses(group: h5py.Group) -> Iterator[Synapses]:
-    units, first = len(group["offsets"]) - 1, 0
-    for offsets, post, activation, _ in reader.read_rows(group):
-        if offsets[-1] != len(post) or post.max(initial=0) >= units or post.min(initial=0) < 0:
-            raise ValueError("its synapses do not fit its units")
-        sources = np.arange(first, first + len(offsets) - 1, dtype=np.int32)
-        first += len(sources)
-        if activation is None:
-            activation = np.ones(len(post), np.uint8)
-        yield Synapses(
-            np.repeat(sources, np.diff(offsets)), post.astype(np.int32), activation, units
-        )
-
-
-def _joined(pieces: Iterable[Synapses]) -> Synapses:
-    listed = list(pieces)
-    columns = {
-        name: np.concatenate([piece.arrays()[name] for piece in listed])
-        for name in listed[0].arrays()
-    }
-    return Synapses(**columns, unit_count=listed[0].unit_count)
+        no_potentials = np.empty((len(values), 0), np.float32)
+        return Probes(np.arange(0, last, every), no_potentials, values, activations)

@@ -50,7 +50,8 @@ def _warnings(config: Config, rate: float | None, surviving: float | None) -> li
     warnings = []
     if rate is not None and rate < _SILENT_RATE:
         warnings.append(
-            "The network ended silent. Raise background_rate or background_inputs, or add a stimulus."
+            "The network ended silent. Raise background_rate or background_inputs, or add a "
+            "stimulus."
         )
     if rate is not None and rate > min(_SATURATED_RATE, 500 / (1 + config.refractory_excitatory)):
         scaling = "" if config.scaling == "constant_degree" else ", or set scaling=constant_degree"

@@ -45,7 +45,7 @@ def read_array(path: Path, hints: Hints) -> SpikeTrains:
         )
     if table.ndim != 2 or table.shape[1] != len(hints.columns):
         raise InputError(
-            f"{path} has the shape {table.shape}, not one row of {len(hints.columns)} for each spike."
+            f"{path} has the shape {table.shape}, not a row of {len(hints.columns)} a spike."
         )
     times, units = (table[:, hints.columns.index(name)] for name in ("time", "unit"))
     if hints.sample_rate:

@@ -18,8 +18,23 @@ from stdpnet.files import PathLike, reading
 from stdpnet.times import MS_PER_UNIT, scale_to_ms
 
 TIME_NAMES = ("time", "times", "t", "timestamp", "timestamps", "spiketime", "spiketimes")
-UNIT_NAMES = ("unit", "units", "unitid", "id", "neuron", "neuronid", "cell", "cellid", "gid")
-UNIT_NAMES += ("sender", "senders", "nodeid", "nodeids", "cluster", "clusterid")
+UNIT_NAMES = (
+    "unit",
+    "units",
+    "unitid",
+    "id",
+    "neuron",
+    "neuronid",
+    "cell",
+    "cellid",
+    "gid",
+    "sender",
+    "senders",
+    "nodeid",
+    "nodeids",
+    "cluster",
+    "clusterid",
+)
 
 _SEPARATORS = ("\t", ";", "|", ",", " ")
 _LINES_INSPECTED = 500
@@ -102,7 +117,7 @@ class Table:
 
     def require(self, valid: NDArray[np.bool_], column: int, otherwise: str) -> None:
         if not valid.all():
-            line = self.cells.index[np.argmin(valid)]
+            line = self.cells.index[int(np.argmin(valid))]
             cell = self.cells[column][line]
             shown = "an empty cell" if pd.isna(cell) else repr(str(cell))
             raise InputError(f"{self.path}, line {line}, column {column + 1}: {shown} {otherwise}.")
@@ -123,7 +138,7 @@ def read_table(path: PathLike) -> Table:
         separator, rows, width = _find_separator(path, lines)
         first = next(n for n, row in enumerate(rows) if _is_data(row))
         # Titles and comments stand above the header, so a bad first row must not pass for one.
-        headers = [n for n in range(first) if _filled(rows[n]) >= width and not _numbers(rows[n])]
+        headers = [n for n in range(first) if _could_head(rows[n], width)]
         header = rows[headers[-1]] if headers else None
         if headers:
             first = next(n for n in range(headers[-1], len(rows)) if _numbers(rows[n]))
@@ -175,6 +190,11 @@ def _find_separator(path: PathLike, lines: list[str]) -> tuple[str, list[list[st
     raise (NoRowsError if empty else InputError)(
         f"{path} holds no table of numbers with two or more columns."
     )
+
+
+def _could_head(row: list[str], width: int) -> bool:
+    """pandas and R leave the heading of their index column empty."""
+    return not _numbers(row) and _filled(row) + (row[:1] == [""] and _filled(row) > 1) >= width
 
 
 def _filled(row: list[str]) -> int:

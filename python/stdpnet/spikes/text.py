@@ -79,9 +79,7 @@ def _columns(table: "Table", given: list[str] | None) -> tuple[int, int]:
     found = table.find(TIME_NAMES), table.find(UNIT_NAMES)
     if found[0] is None or found[1] is None:
         header = f"has the columns {', '.join(table.header)}" if table.header else "has no header"
-        raise InputError(
-            f"{table.path} {header}. Say which hold the times and the units, as in --columns unit,time."
-        )
+        raise InputError(f"{table.path} {header}. Say which is which, as in --columns unit,time.")
     return found[0], found[1]
 
 

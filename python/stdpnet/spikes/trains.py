@@ -51,7 +51,7 @@ class SpikeTrains:
         if not listed or not all(hasattr(train, "t_start") for train in listed):
             raise InputError(
                 "Spikes must be SpikeTrains or a list of Neo spike trains. For arrays, call "
-                'stdpnet.SpikeTrains.from_arrays(times, units, "s"); for files, stdpnet.read_spikes.'
+                'stdpnet.SpikeTrains.from_arrays(times, units, "s").'
             )
         ids = [train.annotations.get("unit") for train in listed]
         if None in ids or len(set(ids)) < len(ids):
@@ -63,7 +63,7 @@ class SpikeTrains:
         return replace(spikes, start=start, stop=max(stop, spikes.stop))
 
     def to_neo(self) -> list[Any]:
-        """One neo.SpikeTrain for each unit that fired, in order of id, annotated with its `unit`."""
+        """One neo.SpikeTrain for each unit that fired, in order of id, annotated `unit`."""
         train = import_extra("neo", "neo").SpikeTrain
         ids, counts = np.unique(self.units, return_counts=True)
         parts = np.split(self.times[np.argsort(self.units, kind="stable")], counts.cumsum()[:-1])
@@ -78,7 +78,8 @@ class SpikeTrains:
         return len(self.times)
 
     def __repr__(self) -> str:
-        return f"SpikeTrains({len(self):,} spikes from {self.start / 1000:g} to {self.stop / 1000:g} s)"
+        window = f"{self.start / 1000:g} to {self.stop / 1000:g} s"
+        return f"SpikeTrains({len(self):,} spikes from {window})"
 
     def select(self, units: ArrayLike) -> "SpikeTrains":
         """The spikes of some units, given as ids or as a mask over all units."""

@@ -68,6 +68,6 @@ def check_probed_synapses(network: _core.Network, config: Config) -> None:
         targets = network.plastic_rows(pre, pre + 1, False)[1]
         if post not in targets:
             raise InputError(
-                f"probe_synapses names {pre}:{post}, which is not a plastic synapse. Unit {pre} has "
+                f"In probe_synapses, {pre}:{post} is not a plastic synapse. Unit {pre} has "
                 + (f"them onto {targets[:5].tolist()} among others." if len(targets) else "none.")
             )

@@ -68,7 +68,7 @@ def check_fits(protocol: Protocol, needs: Needs, path: Path, new: bool) -> None:
         remedy += ", or set scaling=constant_degree, under which synapses grow only with the units"
     if new and needs.memory > (limit := memory_limit()):
         raise InputError(
-            f"Size {size} has about {synapses:,.0f} synapses and needs {format_bytes(needs.memory)} "
+            f"Size {size} has about {synapses:,.0f} synapses, needing {format_bytes(needs.memory)} "
             f"of memory, but this process can have {format_bytes(limit)}. {remedy}."
         )
     wiring = protocol.given_wiring

@@ -35,7 +35,7 @@ class HeldSignals:
             raise KeyboardInterrupt  # The handler returned, but the work was cut short.
 
     def watched(self, pieces: Iterator[T]) -> Iterator[T]:
-        """Lets work that has nothing to save yet finish if it is nearly done, and ends it if not."""
+        """Work with nothing to save yet may finish if it is nearly done, and is ended if not."""
         for piece in pieces:
             if self.received and time.monotonic() > self._received_at + _GRACE_SECONDS:
                 raise KeyboardInterrupt

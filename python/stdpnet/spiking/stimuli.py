@@ -168,7 +168,7 @@ class Letters(BuiltIn):
         return choices[int(uniforms(self.noise_seed, Purpose.stimulus, index, 1)[0] * len(choices))]
 
     def driven(self, index: int, inputs: NDArray[Any]) -> NDArray[np.bool_]:
-        first, second = self.label(index)
+        first, second = tuple(self.label(index))
         half = self.duration // 2
         return np.concatenate(
             [
