@@ -40,6 +40,8 @@ if TYPE_CHECKING:
 
 
 def __getattr__(name: str) -> Any:
+    if name == "plots":
+        return import_module("stdpnet.plots")
     if name not in _HOMES:
         raise AttributeError(f"module 'stdpnet' has no attribute {name!r}")
     return getattr(import_module(f"stdpnet.{_HOMES[name]}"), name)

@@ -1,5 +1,7 @@
 """Gathers the commands, and turns failures into a message and an exit status."""
 
+import atexit
+import gc
 import signal
 import sys
 from typing import Annotated
@@ -45,6 +47,9 @@ def _root(
 
 
 def main() -> None:
+    # Imports make many objects and no garbage; searching them again and again costs 50 ms.
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     try:
         app(prog_name="stdpnet")

@@ -10,7 +10,9 @@ from stdpnet.cli import options
 def simulate(
     size: Annotated[int | None, Option(help="The grid's side, a multiple of 10 (100).")] = None,
     stim: options.Stim = None,
-    preset: Annotated[str | None, Option(help="circuits (the default) or spontaneous.")] = None,
+    preset: Annotated[
+        str | None, Option(help="circuits (the default), spontaneous or balanced.")
+    ] = None,
     duration: options.Duration = None,
     seed: Annotated[int | None, Option(help="Drawn, printed and stored if left out.")] = None,
     threads: options.Threads = None,

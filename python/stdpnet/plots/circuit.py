@@ -119,7 +119,7 @@ class CircuitDrawing:
         )
 
     def _draw_partners(self, ax: Axes, synapses: Synapses) -> None:
-        """A line's width follows the number of living synapses that it stands for."""
+        """A line's width grows with the number of living synapses that it stands for."""
         final, (first, last) = self._final, self._span
         margin = 0.2 * (last - first) + 0.8
         from_input, inward = final.units.is_input[synapses.pre], ~final.is_si[synapses.pre]
@@ -134,7 +134,7 @@ class CircuitDrawing:
                 continue
             counts = np.bincount(ends, minlength=len(final.units))[drawn]
             lines = np.stack([np.broadcast_to(spot, (len(drawn), 2)), self._place[drawn]], axis=1)
-            _add_lines(ax, lines, colors=colour, linewidths=np.minimum(counts / 120, 2), alpha=0.16)
+            _add_lines(ax, lines, colors=colour, linewidths=np.minimum(np.sqrt(counts) / 11, 2), alpha=0.16)
             box = {"boxstyle": "round", "fc": "white", "ec": colour}
             ax.text(
                 *spot,

@@ -26,7 +26,7 @@ from stdpnet.times import format_ms, to_steps
 class StoredRun:
     """A run on disk. Each call reads what it needs, and leaves the file closed."""
 
-    def __init__(self, path: Path, live: Callable[[], h5py.File | None] = lambda: None) -> None:
+    def __init__(self, path: Path, live: Callable[[], h5py.File | None] | None = None) -> None:
         """`live` lends the file while a simulation holds it open."""
         self.path, self._live = path.absolute(), live
         self._read_at: object = None
@@ -238,7 +238,8 @@ class StoredRun:
 
     def _refresh(self) -> None:
         """Users index `units` in loops, so it is read again only once the file has changed."""
-        self._live()
+        if self._live:
+            self._live()
         with reading(self.path):
             status = self.path.stat()
         if self._read_at == (now := (status.st_ino, status.st_size, status.st_mtime_ns)):
@@ -266,7 +267,7 @@ class StoredRun:
 
     @contextmanager
     def _open(self) -> Iterator[h5py.File]:
-        if file := self._live():
+        if self._live and (file := self._live()):
             yield file
         else:
             with reader.open_run(self.path) as file:

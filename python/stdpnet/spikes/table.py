@@ -136,12 +136,8 @@ def read_table(path: PathLike) -> Table:
         with Path(path).open(encoding="utf-8-sig") as file:
             lines = [line.strip("\n")[:10_000] for line in islice(file, _LINES_INSPECTED)]
         separator, rows, width = _find_separator(path, lines)
-        first = next(n for n, row in enumerate(rows) if _is_data(row))
-        # Titles and comments stand above the header, so a bad first row must not pass for one.
-        headers = [n for n in range(first) if _could_head(rows[n], width)]
-        header = rows[headers[-1]] if headers else None
-        if headers:
-            first = next(n for n in range(headers[-1], len(rows)) if _numbers(rows[n]))
+        header, first = _find_header(rows, width)
+        _refuse_mixed_marks(path, rows[first:])
         try:
             cells = pd.read_csv(
                 path,
@@ -190,6 +186,29 @@ def _find_separator(path: PathLike, lines: list[str]) -> tuple[str, list[list[st
     raise (NoRowsError if empty else InputError)(
         f"{path} holds no table of numbers with two or more columns."
     )
+
+
+def _find_header(rows: list[list[str]], width: int) -> tuple[list[str] | None, int]:
+    """The headings, if there are any, and the row in which the data begins."""
+    first = next(n for n, row in enumerate(rows) if _is_data(row))
+    found = [n for n in range(first) if _could_head(rows[n], width)]
+    if not found:
+        return None, first
+    header = rows[found[-1]]
+    if len(found) > 1 and {cell.lower().strip("-[]()") for cell in header} <= {"", *_UNIT_WORDS}:
+        header = [f"{name} {unit}" for name, unit in zip(rows[found[-2]], header, strict=False)]
+    # A damaged first row is data to complain about, not a title to skip.
+    return header, next(n for n in range(found[-1], len(rows)) if _numbers(rows[n]))
+
+
+def _refuse_mixed_marks(path: PathLike, rows: list[list[str]]) -> None:
+    cells = [cell for row in rows for cell in row]
+    dotted = [cell for cell in cells if re.fullmatch(r"-?[1-9]\d{0,2}(\.\d{3})+(,\d+)?", cell)]
+    if dotted and any(re.fullmatch(r"-?\d+,(\d\d?|\d{4,})|-?0,\d+", cell) for cell in cells):
+        raise InputError(
+            f"{path} has decimal commas, so {dotted[0]} may hold a thousands separator. "
+            "Write its numbers without one."
+        )
 
 
 def _could_head(row: list[str], width: int) -> bool:

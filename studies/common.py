@@ -1,0 +1,69 @@
+"""What the studies share. Their runs are kept in build/studies, so a study can be interrupted."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from scipy import stats
+
+import stdpnet
+
+ROOT = Path(__file__).parents[1]
+FOLDER = ROOT / "build/studies"
+FRESH_SEEDS = (101, 102, 103, 104, 105)
+"""Calibration used the seeds 1 to 3."""
+
+
+def outcomes(
+    cases: Sequence[dict[str, Any]],
+    seeds: Sequence[int] = FRESH_SEEDS,
+    keep: bool = False,
+    **grid: Any,
+) -> pd.DataFrame:
+    plan = {"seeds": seeds, "cases": cases, "grid": grid}
+    table = stdpnet.sweep(plan, FOLDER, keep_runs=keep)
+    assert (table["status"] == "done").all(), set(table["error"])
+    return table.assign(left=100 * table["surviving_fraction"])
+
+
+def runs(**settings: Any) -> list[stdpnet.Run]:
+    """One for each fresh seed, without its spikes unless asked."""
+    table = outcomes([{"record_units": []} | settings], keep=True)
+    return [stdpnet.load(FOLDER / name) for name in table["file"]]
+
+
+def interval(values: Any) -> str:
+    """The mean and its 95% interval, over the values that exist."""
+    given = np.asarray(values, float)
+    found = given[~np.isnan(given)]
+    if not len(found):
+        return "none"
+    half = stats.t.ppf(0.975, len(found) - 1) * stats.sem(found) if len(found) > 1 else 0
+    digits = 0 if max(abs(found.mean()), half) >= 20 else 1 if abs(found.mean()) >= 2 else 2
+    return f"{found.mean():,.{digits}f} ± {half:,.{digits}f}" + f" (n = {len(found)})" * (
+        len(found) < len(given)
+    )
+
+
+def show(table: pd.DataFrame, by: list[str], columns: list[str]) -> None:
+    print(
+        table.groupby(by, sort=False, dropna=False)[columns].agg(interval).to_string(),
+        "\n",
+        flush=True,
+    )
+
+
+def canvas(count: int, width: float = 3.8, height: float = 3.2) -> list[Axes]:
+    figure = Figure((width * count, height), layout="constrained")
+    axes = list(figure.subplots(1, count, squeeze=False)[0])
+    for ax in axes:
+        ax.spines[["top", "right"]].set_visible(False)
+    return axes
+
+
+def save(ax: Axes, name: str) -> None:
+    ax.figure.savefig(ROOT / f"docs/figures/{name}.png", dpi=100)
