@@ -1,6 +1,6 @@
 """Grows one network, then compares two futures of it under the same noise.
 
-    python examples/branching.py [SIZE]
+python examples/branching.py [SIZE]
 """
 
 import sys

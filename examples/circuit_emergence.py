@@ -1,6 +1,6 @@
 """Runs the main experiment and draws the circuit as it emerges.
 
-    python examples/circuit_emergence.py [SIZE]
+python examples/circuit_emergence.py [SIZE]
 """
 
 import sys

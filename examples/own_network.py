@@ -1,6 +1,6 @@
 """Drives a chain of three units in order, and watches its synapses rise and fall.
 
-    python examples/own_network.py
+python examples/own_network.py
 """
 
 import stdpnet

@@ -1,6 +1,6 @@
 """Hides a firing sequence among random spikes, and finds it again.
 
-    python examples/planted_pattern.py
+python examples/planted_pattern.py
 """
 
 import numpy as np

@@ -1,6 +1,6 @@
 """Runs a sweep as SLURM jobs. The folder must be on a file system that the nodes share.
 
-    python examples/slurm_sweep.py examples/sizes.toml sizes
+python examples/slurm_sweep.py examples/sizes.toml sizes
 """
 
 import sys

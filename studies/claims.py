@@ -44,6 +44,7 @@ def pruning_without_a_stimulus() -> None:
     for ax, label in zip(axes, labels, strict=True):
         ax.set_ylabel(label)
     axes[0].axhline(10, color=GREY, ls="--")
+    axes[0].set_ylim(0, 11)
     save(axes[0], "claim-1")
 
 

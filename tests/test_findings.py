@@ -31,5 +31,10 @@ def test_expected_ranges(settings, left, si_units, seed):
 
 
 def test_balanced_keeps_a_few_strong_synapses_with_no_stimulus():
-    levels = np.array([run(preset="balanced", size=30, duration="1000s", seed=seed).history.levels[-1] for seed in (1, 2, 3)]).sum(axis=0)
+    levels = np.array(
+        [
+            run(preset="balanced", size=30, duration="1000s", seed=seed).history.levels[-1]
+            for seed in (1, 2, 3)
+        ]
+    ).sum(axis=0)
     assert 0 < levels[1:].sum() < 0.1 * levels.sum() and levels[3] > 0.8 * levels[1:].sum()

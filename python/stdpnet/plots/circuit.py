@@ -134,7 +134,9 @@ class CircuitDrawing:
                 continue
             counts = np.bincount(ends, minlength=len(final.units))[drawn]
             lines = np.stack([np.broadcast_to(spot, (len(drawn), 2)), self._place[drawn]], axis=1)
-            _add_lines(ax, lines, colors=colour, linewidths=np.minimum(np.sqrt(counts) / 11, 2), alpha=0.16)
+            _add_lines(
+                ax, lines, colors=colour, linewidths=np.minimum(np.sqrt(counts) / 11, 2), alpha=0.16
+            )
             box = {"boxstyle": "round", "fc": "white", "ec": colour}
             ax.text(
                 *spot,

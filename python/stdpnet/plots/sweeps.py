@@ -15,6 +15,11 @@ from stdpnet.plots.style import SERIES, Target, literal, panels
 _LABELS = {
     "size": "Size (cells a side)",
     "surviving_fraction": "Share of plastic synapses left",
+    "stim": "Stimulus",
+    "stim_duration": "Stimulus duration",
+    "input_ratio": "Input ratio",
+    "convergence": "Convergence (k_in / k_out)",
+    "forward_share": "Share of edges that point forward",
     "si_units": "SI units",
     "icu": "ICU (input units per SI unit)",
     "excitatory_rate": "Excitatory rate (spikes/s)",
@@ -38,10 +43,7 @@ def sweep(
     settings = [name for name in rows.columns[: list(rows).index("status")] if name != "seed"]
     rows = rows[rows["status"] == "done"]
     x = choose("setting of this sweep", x, [*settings, "seed"])
-    y = [
-        choose("outcome", name, list(rows.select_dtypes("number").columns) + list(_LABELS)[1:])
-        for name in y
-    ]
+    y = [choose("outcome", name, list(rows.columns[len(settings) + 2 :])) for name in y]
     varying = [name for name in settings if name != x and rows[name].nunique(dropna=False) > 1]
     line = rows.apply(
         lambda row: ", ".join(f"{name} {row[name]}" for name in varying if pd.notna(row[name])),
@@ -52,7 +54,7 @@ def sweep(
     axes = panels(ax, len(y), width=1.1)
     for panel, outcome in zip(axes, y, strict=True):
         for number, (label, values) in enumerate(
-            rows[outcome].astype(float).groupby(line, sort=False)
+            pd.to_numeric(rows[outcome], errors="coerce").groupby(line, sort=False)
         ):
             found = values.groupby(positions, sort=positions.dtype.kind in "if").agg(
                 ["mean", "sem", "count"]
@@ -69,7 +71,7 @@ def sweep(
                 marker=_MARKERS[number % len(_MARKERS)],
             )
         panel.set(xlabel=_LABELS.get(x, x), ylabel=_LABELS.get(outcome, outcome))
-        if rows[outcome].astype(float).min() >= 0:
+        if pd.to_numeric(rows[outcome], errors="coerce").min() >= 0:
             panel.set_ylim(bottom=0)
     if varying:
         axes[-1].legend(loc="upper left", bbox_to_anchor=(1, 1), frameon=False, fontsize="small")
