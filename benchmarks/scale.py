@@ -17,11 +17,11 @@ from timing import print_header, print_row, time_python
 
 CONSTANT = {"scaling": "constant_degree", "duration": "50s"}
 CASES: dict[str, dict[str, Any]] = {
-    **{f"constant{size}": CONSTANT | {"size": size} for size in (100, 200, 300, 500, 1000)},
+    **{f"constant{size}": CONSTANT | {"size": size} for size in (100, 200, 300, 1000)},
     "talk500": {"size": 500, "duration": "20ms"},
     # Under the talk's scaling this size saturates for good, unless inhibition is stronger.
     "talk300": {"size": 300, "duration": "1s"},
-    "talk300-inhibited": {"size": 300, "psp_inhibitory": -8.4},
+    "talk300-inhibited": {"size": 300, "psp_inhibitory": -4.2},
 }
 
 

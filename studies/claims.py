@@ -136,9 +136,7 @@ def units_that_need_a_stimulus() -> None:
                 np.mean(((end.in_degree > 0) & (end.out_degree > 0))[others]) for end in ends[1:]
             ]
             control.append(others.sum() * np.prod(shares))
-        print(
-            f"{pruning}: {interval(found)} units {found}; if runs were independent {interval(control)}"
-        )
+        print(f"{pruning}: {interval(found)} units {found}, by chance {interval(control)}")
         print(f"  left with no stimulus {interval(left)}%")
         for shift, counts, colour, label in (
             (-0.1, found, BLUE, "found"),
@@ -213,7 +211,7 @@ def firing_patterns() -> None:
             counts.append(len(found))
             locked = sum(bool(pattern.stimulus_locked) for pattern in found)
             print(
-                f"seed {run.seed}, {found.unit_count} SI units, {name}: {len(found)} patterns, {locked} locked"
+                f"{run.seed}: {found.unit_count} units {name}, {len(found)} found, {locked} locked"
             )
             print(
                 *(f"  {p.notation} {p.count} {p.p_adjusted:.1g}" for p in found[:3]),

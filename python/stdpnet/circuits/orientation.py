@@ -1,5 +1,6 @@
 """How far a circuit is oriented, beside shuffled controls."""
 
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import numpy as np
@@ -8,7 +9,9 @@ from numpy.typing import ArrayLike, NDArray
 from stdpnet import _core
 from stdpnet.circuits.circuit import Circuit
 from stdpnet.circuits.layers import find_layers
+from stdpnet.machine import thread_count
 
+_CHAINS = 4  # Fixed, so that the result does not depend on the cores.
 _FIRST_ROUNDS = 10
 _LATER_ROUNDS = 2
 
@@ -22,9 +25,17 @@ def orientation(circuit: Circuit, shuffles: int, seed: int) -> dict[str, Any] | 
     pre, post = members.searchsorted(edges.pre), members.searchsorted(edges.post)
     offsets = pre.searchsorted(np.arange(len(members) + 1))
     si_ends = 2 * circuit.is_si[edges.pre] + circuit.is_si[edges.post]
-    shuffler = _core.EdgeShuffler(offsets, post, si_ends, seed)
-    shuffler.shuffle(_FIRST_ROUNDS)
-    controls = [_measures(offsets, pre, shuffler.shuffle(_LATER_ROUNDS)) for _ in range(shuffles)]
+
+    def chain(number: int) -> list[dict[str, float]]:
+        shuffler = _core.EdgeShuffler(offsets, post, si_ends, seed * _CHAINS + number)
+        shuffler.shuffle(_FIRST_ROUNDS)
+        share = range(number, shuffles, _CHAINS)
+        return [_measures(offsets, pre, shuffler.shuffle(_LATER_ROUNDS)) for _ in share]
+
+    with ThreadPoolExecutor(thread_count(None, _CHAINS)) as pool:
+        controls = [
+            each for part in pool.map(chain, range(min(shuffles, _CHAINS))) for each in part
+        ]
     found = {
         name: _beside(value, [control[name] for control in controls])
         for name, value in _measures(offsets, pre, post).items()
