@@ -3,7 +3,7 @@
     python benchmarks/scale.py [CASE ...]
 
 An event is one spike crossing one living synapse. Plastic ones are counted from the mean out-degree
-in each 100 ms. All cases take about 20 minutes on two cores, and 12 GB of disk.
+in each 250 ms. All cases take about 20 minutes on two cores, and 12 GB of disk.
 """
 
 import json
@@ -19,9 +19,10 @@ CONSTANT = {"scaling": "constant_degree", "duration": "50s"}
 CASES: dict[str, dict[str, Any]] = {
     **{f"constant{size}": CONSTANT | {"size": size} for size in (100, 200, 300, 1000)},
     "talk500": {"size": 500, "duration": "20ms"},
-    # Under the talk's scaling this size saturates for good, unless inhibition is stronger.
+    # Under the talk's scaling this size saturates for good. Half as much again of inhibition and
+    # background keeps it alive.
     "talk300": {"size": 300, "duration": "1s"},
-    "talk300-inhibited": {"size": 300, "psp_inhibitory": -4.2},
+    "talk300-rebalanced": {"size": 300, "psp_inhibitory": -4.2, "background_inputs": 150},
 }
 
 
@@ -37,7 +38,7 @@ def measure(case: str, out: str) -> None:
         saves.append((start, time.perf_counter()))
 
     Session.save, began = timed_save, time.perf_counter()
-    settings = {"preset": "circuits", "stim": "bars", "seed": 1, "history_interval": "100ms"}
+    settings = {"preset": "circuits", "stim": "bars", "seed": 1, "history_interval": "250ms"}
     run = stdpnet.simulate(**settings | CASES[case], out=out, force=True)
     history, counts, excitatory = run.history, run.spike_counts(), ~run.units.inhibitory
     living = history.levels[:, 1:].sum(axis=1)

@@ -35,7 +35,7 @@ CASES = {
     "full": Case(500),
     "dense": Case(10),
     "helped": Case(500, rebuilds=(2, 24, 50, 74, 100, 140, 200, 300)),
-    "size30": Case(100, size=30),
+    "size30": Case(100, size=30, saturates=True),
     "size200": Case(1, size=200, saturates=True),
     "spontaneous": Case(6, preset="spontaneous", saturates=True),
 }

@@ -94,6 +94,6 @@ def test_the_progress_bar_shows_time_rate_and_synapses(monkeypatch, capsys):
     monkeypatch.setattr("stdpnet.run.progress._BAR_SECONDS", 0)
     monkeypatch.setenv("FORCE_COLOR", "1")
     monkeypatch.setenv("TERM", "xterm")
-    stdpnet.simulate(size=10, duration="20s", progress=True)
+    stdpnet.simulate(size=10, duration="20s", progress=True, seed=1)
     shown = capsys.readouterr().err
     assert all(part in shown for part in ("of 20 s", "spikes/s", "synapses left", "to go"))

@@ -61,13 +61,13 @@ class BruteForce:
         ]
         return spike > pattern[-1] and all(gap > overlap for gap, overlap in gaps)
 
-    def expected(self, staying, moved, scales):
+    def expected(self, staying, moved):
         clump = 2 * self.jitter + 1
         estimates = [
             len(staying)
             * math.prod(min(1, len(self.on[unit]) / self.duration) for _, unit in moved)
         ]
-        for scale in (min(max(10 * clump // 3, 10), 56), 56)[:scales]:
+        for scale in (min(max(10 * clump // 3, 10), 56), 56):
             shifts = [sign * (2 * self.jitter + n) for n in range(1, scale + 1) for sign in (-1, 1)]
             matches = sum(len(self.matching(staying, moved, shift)) for shift in shifts)
             estimates.append((matches - math.sqrt(clump * matches)) / len(shifts))
@@ -79,28 +79,24 @@ class BruteForce:
         z = (count - expected) / math.sqrt(expected * (1 - expected / trials))
         return max(stats.binom.sf(count - 1, trials, expected / trials), stats.norm.sf(z))
 
+    def considers(self, pattern):
+        beginnings = (pattern[:size] for size in range(3, len(pattern)))
+        return len({unit for _, unit in pattern}) > 1 and all(
+            self.p(start) <= mining.GATE for start in beginnings
+        )
+
     def p(self, pattern):
-        """None for a pattern that the test does not consider."""
-        for size in range(3, len(pattern)):
-            before, start = self.onsets(pattern[: size - 1]), pattern[:size]
-            if (
-                self.tail(
-                    len(self.onsets(start)), len(before), self.expected(before, start[-1:], 1)
-                )
-                > mining.GATE
-            ):
-                return None
         splits = []
         for moved in (
             part for size in range(1, len(pattern)) for part in combinations(pattern[1:], size)
         ):
             staying = self.onsets([spike for spike in pattern if spike not in moved])
-            expected = self.expected(staying, moved, 2)
+            expected = self.expected(staying, moved)
             gap, episodes = min(200, 0.05 * self.duration / expected), []
             for onset in self.onsets(pattern):
                 episodes += [onset] * (not episodes or onset >= episodes[-1] + gap)
             splits.append(self.tail(len(episodes), len(staying), expected))
-        return max(splits) if len({unit for _, unit in pattern}) > 1 else None
+        return max(splits)
 
 
 def mined(binned, search, threads):
@@ -167,7 +163,7 @@ def test_the_analytic_test_against_brute_force(jitter, instruction_set):
     brute, expected = BruteForce(binned, search), {}
     for pattern in brute.frequent():
         p = brute.p(pattern)
-        if p is not None and p * 2 * 3 * math.comb(3 * 12, len(pattern) - 1) <= 0.05:
+        if brute.considers(pattern) and p * 2 * 3 * math.comb(3 * 12, len(pattern) - 1) <= 0.05:
             expected[pattern] = p
     assert ((0, 2), (3, 0), (4, 1), (9, 2)) in expected
     assert {

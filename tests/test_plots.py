@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
+import backgrounds
 import stdpnet
 from helpers import busy, cli
 from stdpnet import InputError, plots
@@ -117,7 +118,7 @@ def test_the_report_is_self_contained_and_keeps_markup_as_text():
     )
     assert all(
         text in page.text
-        for text in (run.path.name, "<i>$x^$.csv", "tau_mem", "SI units", "Searched")
+        for text in (run.path.name, "<i>$x^$.csv", "tau_mem", "SI units", "Not searched")
     )
 
 
@@ -127,3 +128,10 @@ def test_the_report_is_self_contained_and_keeps_markup_as_text():
 def test_reports_of_runs_with_nothing_to_show(settings):
     text = Page(plots.report(busy(**settings), "report.html")).text
     assert "no circuit" in text and "Not drawn" in text
+
+
+def test_the_report_lists_and_draws_patterns(small_run, monkeypatch):
+    found = stdpnet.find_patterns(backgrounds.make("poisson", 1, units=10, repeats=20))
+    monkeypatch.setattr(stdpnet.Run, "patterns", lambda *_, **__: found)
+    page = Page(plots.report(small_run, "report.html"))
+    assert found[0].notation in page.text and len(page.sources) == len(STILLS) + 2

@@ -151,6 +151,8 @@ template <bool kHoldFloor, bool kDeep>
 // Fills the rest of the last vector with synapses that do nothing.
 inline void pad(const Staged& batch, std::size_t count) {
   store(batch.keys + count, Words{});
+  store(batch.values + count, Floats{});
+  store(batch.ticks + count, Words{});
   store(batch.traces + count, Floats{});
 }
 

@@ -46,7 +46,7 @@ inline Mask stands_out(const Scan& scan, Words counts, Words near_sum) {
          less(variance * (0.999f * scan.least_z * scan.least_z), excess * excess);
 }
 
-std::size_t peaks_of(const Scan& given, std::uint32_t* counts, std::size_t stride, Peak* peaks) {
+std::size_t find_peaks(const Scan& given, std::uint32_t* counts, std::size_t stride, Peak* peaks) {
   const Scan scan = given;
   const int reach = scan.hollow + scan.near;
   correlate(scan, scan.first_delay - reach, scan.last_delay + reach, counts, stride);
@@ -72,8 +72,37 @@ std::size_t peaks_of(const Scan& given, std::uint32_t* counts, std::size_t strid
   return peak - peaks;
 }
 
+// Not a vector loop, but it needs the processor's own bit count.
+template <std::size_t kSpikes>
+Matches match_shifts_of(const Shifts shifts, const std::uint32_t* onsets, std::size_t count) {
+  constexpr std::uint64_t kAll = (std::uint64_t{1} << kWide) - 1;
+  const std::uint64_t near_after = kAll >> (kWide - shifts.near);
+  const std::uint64_t near_before = kAll ^ kAll >> shifts.near;
+  const auto run_from = [&](std::size_t bit) {
+    return load<std::uint64_t>(shifts.bits + bit / 8) >> bit % 8;
+  };
+  Matches matches{};
+  for (std::size_t index = 0; index < count; ++index) {
+    std::uint64_t before = kAll, after = kAll;
+    for (std::size_t spike = 0; spike < kSpikes; ++spike) {
+      before &= run_from(shifts.starts[spike] + onsets[index] - shifts.hollow - kWide);
+      after &= run_from(shifts.starts[spike] + onsets[index] + shifts.hollow + 1);
+    }
+    matches.near +=
+        __builtin_popcountll(before & near_before) + __builtin_popcountll(after & near_after);
+    matches.wide += __builtin_popcountll(before) + __builtin_popcountll(after);
+  }
+  return matches;
+}
+
+Matches match_shifts(const Shifts& shifts, const std::uint32_t* onsets, std::size_t count) {
+  constexpr decltype(&match_shifts_of<1>) kBySpikes[] = {match_shifts_of<1>, match_shifts_of<2>,
+                                                         match_shifts_of<3>, match_shifts_of<4>};
+  return kBySpikes[shifts.spikes - 1](shifts, onsets, count);
+}
+
 }  // namespace
 
-const FindPeaks STDPNET_ISA::find_peaks = peaks_of;
+const PatternKernels STDPNET_ISA::pattern_kernels{find_peaks, match_shifts};
 
 }  // namespace stdpnet

@@ -1,6 +1,6 @@
 #pragma once
 
-// The pattern search's vector loop. See simd.hpp for why nothing here has member functions.
+// The pattern search's inner loops. See simd.hpp for why nothing here has member functions.
 
 #include <cstddef>
 #include <cstdint>
@@ -33,13 +33,34 @@ struct Peak {
   std::uint32_t near_sum;
 };
 
-// `counts` needs kGroupUnits rows of `stride`, at least 32 more than the delays that are read.
-using FindPeaks = std::size_t (*)(const Scan&, std::uint32_t* counts, std::size_t stride, Peak*);
+// Part of a pattern, to be matched at the shifts around each of some onsets.
+struct Shifts {
+  const std::uint8_t* bits;  // Units' rasters, one bit a step.
+  std::size_t starts[4];     // For each spike: its unit's first bit, plus its delay.
+  std::size_t spikes;
+  int hollow;
+  int near;
+};
+
+// The shifts on each side that one read of the raster covers.
+constexpr int kWide = 56;
+
+struct Matches {
+  std::size_t near;
+  std::size_t wide;
+};
+
+struct PatternKernels {
+  // `counts` needs kGroupUnits rows of `stride`, at least 32 more than the delays that are read.
+  std::size_t (*find_peaks)(const Scan&, std::uint32_t* counts, std::size_t stride, Peak*);
+
+  Matches (*match_shifts)(const Shifts&, const std::uint32_t* onsets, std::size_t count);
+};
 
 // clang-format off
-namespace baseline { extern const FindPeaks find_peaks; }
-namespace avx2 { extern const FindPeaks find_peaks; }
-namespace avx512 { extern const FindPeaks find_peaks; }
+namespace baseline { extern const PatternKernels pattern_kernels; }
+namespace avx2 { extern const PatternKernels pattern_kernels; }
+namespace avx512 { extern const PatternKernels pattern_kernels; }
 // clang-format on
 
 }  // namespace stdpnet

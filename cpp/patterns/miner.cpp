@@ -29,7 +29,7 @@ class Miner::Worker {
       : settings_(miner.settings_),
         raster_(miner.raster_),
         significance_(miner.significance_),
-        find_peaks_(miner.find_peaks_),
+        kernels_(miner.kernels_),
         stride_((settings_.window + 2 * Raster::kMargin) / 32 * 32 + 16),
         counts_(kGroupUnits * stride_),
         followed_(raster_.units()) {
@@ -129,7 +129,8 @@ class Miner::Worker {
       scan.raster = raster_.group(group);
       scan.least = &least[group * kGroupUnits];
       if (*std::min_element(scan.least, scan.least + kGroupUnits) > onsets.size()) continue;
-      const std::size_t peaks = find_peaks_(scan, counts_.data(), stride_, level.peaks.data());
+      const std::size_t peaks =
+          kernels_.find_peaks(scan, counts_.data(), stride_, level.peaks.data());
       harvest.work += scan_work(onsets.size(), settings_.window - scan.first_delay) + 200.0 * peaks;
       for (const Peak& peak : std::span(level.peaks.data(), peaks)) {
         pattern_[size] = {peak.delay, static_cast<Unit>(group * kGroupUnits + peak.unit)};
@@ -139,34 +140,35 @@ class Miner::Worker {
   }
 
   void consider(int size, const Peak& peak, std::span<const std::uint32_t> before) {
-    const Item last = pattern_[size - 1];
-    double log_p = -INFINITY;
+    Level& level = levels_[size];
+    const Unit first = pattern_[0].unit;
+    const std::span items(pattern_.begin() + 1, size - 1);
+    if (settings_.test && !last_spike_stands_out(level, peak, items.back(), before.size())) return;
+    raster_.filter(before, items.back(), level.onsets);
+
+    Found found{size, pattern_, peak.count, {-INFINITY, 0}};
     if (settings_.test) {
-      const double expected =
-          std::max(static_cast<double>(before.size()) * raster_.on_share(last.unit),
-                   significance_.expected_from(peak.near_sum, 2 * significance_.near()));
-      log_p = significance_.log_tail(peak.count, before.size(), expected);
-      if (log_p > levels_[size].log_p) return;
+      found.verdict = significance_.assess(first, items, level.onsets, level.log_p, scratch_);
+      harvest.work += 10.0 * raster_.spikes(first).size();
     }
-    std::vector<std::uint32_t>& onsets = levels_[size].onsets;
-    raster_.filter(before, last, onsets);
-    if (size >= settings_.min_spikes && log_p <= settings_.log_level[size]) list(size, onsets);
-    if (size < settings_.max_spikes && log_p <= settings_.log_gate) extend(size, onsets);
+    // A unit's own bursts and rhythms repeat without being a pattern.
+    const bool solitary =
+        settings_.test && std::ranges::all_of(items, [=](Item item) { return item.unit == first; });
+    if (size >= settings_.min_spikes && found.verdict.log_p <= settings_.log_level[size] &&
+        !solitary) {
+      harvest.patterns.push_back(found);
+    }
+    if (size < settings_.max_spikes && found.verdict.log_p <= settings_.log_gate)
+      extend(size, level.onsets);
   }
 
-  void list(int size, std::span<const std::uint32_t> onsets) {
-    Found found{size, pattern_, static_cast<std::uint32_t>(onsets.size()), {0, 0}};
-    if (settings_.test) {
-      const Unit first = pattern_[0].unit;
-      const std::span items(pattern_.begin() + 1, size - 1);
-      // A unit's own bursts and rhythms repeat without being a pattern.
-      if (std::ranges::all_of(items, [=](Item item) { return item.unit == first; })) return;
-      const double level = settings_.log_level[size];
-      found.verdict = significance_.assess(first, items, onsets, level, scratch_);
-      harvest.work += 20.0 * raster_.spikes(first).size();
-      if (found.verdict.log_p > level) return;
-    }
-    harvest.patterns.push_back(found);
+  // A cheap bound on one of the splits, from what the correlogram already holds.
+  bool last_spike_stands_out(const Level& level, const Peak& peak, Item last,
+                             std::size_t trials) const {
+    const double expected =
+        std::max(static_cast<double>(trials) * raster_.on_share(last.unit),
+                 significance_.expected_from(peak.near_sum, 2 * significance_.near()));
+    return significance_.log_tail(peak.count, trials, expected) <= level.log_p;
   }
 
   bool has_room() {
@@ -177,7 +179,7 @@ class Miner::Worker {
   const MinerSettings& settings_;
   const Raster& raster_;
   const Significance& significance_;
-  FindPeaks find_peaks_;
+  const PatternKernels& kernels_;
   std::size_t stride_;
   Buffer<std::uint32_t> counts_;
   std::vector<std::vector<std::uint32_t>> followed_;
@@ -193,9 +195,9 @@ double scan_work(double onsets, double delays) { return (delays + 32) * (0.22 * 
 Miner::Miner(Rows spikes, std::uint32_t steps, const MinerSettings& settings, int threads,
              const std::string& instruction_set)
     : settings_(checked(settings, steps)),
-      find_peaks_(STDPNET_DISPATCH(find_peaks, instruction_set)),
+      kernels_(STDPNET_DISPATCH(pattern_kernels, instruction_set)),
       raster_(std::move(spikes), steps, settings.window, settings.jitter),
-      significance_(raster_, settings.jitter, settings.episode_gap) {
+      significance_(kernels_, raster_, settings.jitter, settings.episode_gap) {
   require(threads > 0, "a search needs at least one thread");
   for (int thread = 0; thread < threads; ++thread)
     workers_.push_back(std::make_unique<Worker>(*this));

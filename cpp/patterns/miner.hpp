@@ -23,7 +23,7 @@ struct MinerSettings {
   // Without the test, every pattern that repeats often enough is listed.
   bool test = false;
   std::array<double, kMostSpikes + 1> log_level{};  // By number of spikes: the ln p to reach.
-  double log_gate = 0;  // A pattern is extended only if its last spike is in this much excess.
+  double log_gate = 0;  // A pattern is extended only if it reaches this ln p itself.
 };
 
 struct Found {
@@ -61,7 +61,7 @@ class Miner {
   class Worker;
 
   MinerSettings settings_;
-  FindPeaks find_peaks_;
+  const PatternKernels& kernels_;
   Raster raster_;
   Significance significance_;
   std::vector<std::unique_ptr<Worker>> workers_;

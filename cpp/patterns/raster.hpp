@@ -1,6 +1,6 @@
 #pragma once
 
-#include <cstring>
+#include <algorithm>
 #include <span>
 #include <vector>
 
@@ -39,9 +39,10 @@ class Raster {
       std::size_t on_steps = 0;
       for (const std::uint32_t spike : spikes_[unit]) {
         for (std::uint32_t step = spike - jitter; step <= spike + jitter; ++step) {
-          on_steps += !is_on(unit, step);
+          std::uint8_t& byte = by_unit_[(first_bit(unit) + step) / 8];
+          on_steps += !(byte >> step % 8 & 1);
+          byte |= 1 << step % 8;
           by_step_[unit / kGroupUnits * stride_ + step] |= 1u << unit % kGroupUnits;
-          by_unit_[(unit * stride_ + step) / 8] |= 1 << step % 8;
         }
       }
       on_share_[unit] = std::min(1.0, static_cast<double>(on_steps) / steps);
@@ -56,23 +57,19 @@ class Raster {
   const std::uint32_t* group(std::size_t number) const { return &by_step_[number * stride_]; }
   double on_share(Unit unit) const { return on_share_[unit]; }
 
-  bool is_on(Unit unit, std::uint32_t step) const { return run_from(unit, step) & 1; }
-
-  // The low 56 bits say whether the unit is on at `step` and those after it.
-  std::uint64_t run_from(Unit unit, std::uint32_t step) const {
-    std::uint64_t bits;
-    std::memcpy(&bits, &by_unit_[(unit * stride_ + step) / 8], sizeof bits);
-    return bits >> step % 8;
-  }
+  const std::uint8_t* bits() const { return by_unit_.data(); }
+  std::size_t first_bit(Unit unit) const { return unit * stride_; }
 
   // The onsets that the item follows. They may be filtered in place.
   void filter(std::span<const std::uint32_t> onsets, Item item,
               std::vector<std::uint32_t>& kept) const {
     kept.resize(onsets.size());
     std::size_t count = 0;
+    const std::uint8_t* const on = bits() + first_bit(item.unit) / 8;
     for (const std::uint32_t onset : onsets) {
+      const std::uint32_t step = onset + item.delay;
       kept[count] = onset;
-      count += is_on(item.unit, onset + item.delay);
+      count += on[step / 8] >> step % 8 & 1;
     }
     kept.resize(count);
   }

@@ -1,6 +1,5 @@
 #include "patterns/significance.hpp"
 
-#include <bit>
 #include <cmath>
 #include <numbers>
 
@@ -23,8 +22,13 @@ double z_of(double log_p) {
   return low;
 }
 
-Significance::Significance(const Raster& raster, int jitter, int episode_gap)
-    : raster_(raster), jitter_(jitter), episode_gap_(episode_gap), log_factorial_{0} {
+Significance::Significance(const PatternKernels& kernels, const Raster& raster, int jitter,
+                           int episode_gap)
+    : kernels_(kernels),
+      raster_(raster),
+      jitter_(jitter),
+      episode_gap_(episode_gap),
+      log_factorial_{0} {
   for (Unit unit = 0; unit < raster.units(); ++unit) {
     for (std::size_t n = log_factorial_.size(); n <= raster.spikes(unit).size(); ++n) {
       log_factorial_.push_back(log_factorial_.back() + std::log(static_cast<double>(n)));
@@ -54,23 +58,15 @@ double Significance::expected_from(std::size_t matches, int shifts) const {
 // By the units' mean rates, by nearby shifts or by wider ones: whichever gives the most.
 double Significance::expected_meetings(std::span<const std::uint32_t> onsets,
                                        std::span<const Item> shifted) const {
-  constexpr std::uint64_t kAll = (std::uint64_t{1} << kWide) - 1;
-  const std::uint64_t near_after = kAll >> (kWide - near()), near_before = kAll ^ kAll >> near();
-  std::size_t near_matches = 0, wide_matches = 0;
-  for (const std::uint32_t onset : onsets) {
-    std::uint64_t before = kAll, after = kAll;
-    for (const auto [delay, unit] : shifted) {
-      before &= raster_.run_from(unit, onset + delay - hollow() - kWide);
-      after &= raster_.run_from(unit, onset + delay + hollow() + 1);
-    }
-    if (!(before | after)) continue;
-    near_matches += std::popcount(before & near_before) + std::popcount(after & near_after);
-    wide_matches += std::popcount(before) + std::popcount(after);
-  }
+  Shifts shifts{raster_.bits(), {}, 0, hollow(), near()};
   auto by_rates = static_cast<double>(onsets.size());
-  for (const Item item : shifted) by_rates *= raster_.on_share(item.unit);
+  for (const auto [delay, unit] : shifted) {
+    shifts.starts[shifts.spikes++] = raster_.first_bit(unit) + delay;
+    by_rates *= raster_.on_share(unit);
+  }
+  const Matches matches = kernels_.match_shifts(shifts, onsets.data(), onsets.size());
   return std::max(
-      {by_rates, expected_from(near_matches, 2 * near()), expected_from(wide_matches, 2 * kWide)});
+      {by_rates, expected_from(matches.near, 2 * near()), expected_from(matches.wide, 2 * kWide)});
 }
 
 // Two bursts that meet give several occurrences at once, which are one piece of evidence. The gap
@@ -91,10 +87,11 @@ Significance::Verdict Significance::assess(Unit first, std::span<const Item> ite
                                            std::span<const std::uint32_t> onsets, double enough,
                                            std::vector<std::uint32_t>& scratch) const {
   Verdict weakest{-INFINITY, 0};
-  // Each bit says whether an item is in the shifted part. The first spike never is.
-  for (unsigned split = (1u << items.size()) - 1; split && weakest.log_p <= enough; --split) {
+  // Each bit says whether an item is in the shifted part. The first spike never is. Shifting them
+  // all costs the most, so it comes last.
+  for (unsigned split = 1; split < 1u << items.size() && weakest.log_p <= enough; ++split) {
     std::span<const std::uint32_t> staying = raster_.spikes(first);
-    Item shifted[8];
+    Item shifted[4];
     std::size_t shifted_count = 0;
     for (std::size_t index = 0; index < items.size(); ++index) {
       if (split >> index & 1) {

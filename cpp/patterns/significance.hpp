@@ -17,10 +17,7 @@ class Significance {
     double expected;
   };
 
-  // The shifts on each side that one read of the raster covers.
-  static constexpr int kWide = 56;
-
-  Significance(const Raster& raster, int jitter, int episode_gap);
+  Significance(const PatternKernels& kernels, const Raster& raster, int jitter, int episode_gap);
 
   // Shifts up to `hollow` still match the pattern's own spikes. `near` more lie close to it.
   int hollow() const { return 2 * jitter_; }
@@ -44,6 +41,7 @@ class Significance {
                            std::span<const Item> shifted) const;
   std::size_t episodes(std::span<const std::uint32_t> onsets, double expected) const;
 
+  const PatternKernels& kernels_;
   const Raster& raster_;
   int jitter_;
   int episode_gap_;

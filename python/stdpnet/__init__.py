@@ -10,14 +10,14 @@ _HOMES = {
     "Circuit": "circuits.circuit",
     "InputError": "errors",
     "Run": "run.results",
-    "Simulation": "run.simulation",
+    "Simulation": "run.stepwise",
     "SpikeTrains": "spikes.trains",
     "StimulusTable": "spiking.stimulus_table",
     "find_patterns": "patterns.search",
     "load": "run.results",
     "read_spikes": "run.patterns",
-    "resume": "run.simulation",
-    "simulate": "run.simulation",
+    "resume": "run.whole",
+    "simulate": "run.whole",
     "stimulus_dependent_units": "run.analysis",
     "sweep": "experiments.sweep",
 }
@@ -32,9 +32,9 @@ if TYPE_CHECKING:
     from stdpnet.run.patterns import read_spikes as read_spikes
     from stdpnet.run.results import Run as Run
     from stdpnet.run.results import load as load
-    from stdpnet.run.simulation import Simulation as Simulation
-    from stdpnet.run.simulation import resume as resume
-    from stdpnet.run.simulation import simulate as simulate
+    from stdpnet.run.stepwise import Simulation as Simulation
+    from stdpnet.run.whole import resume as resume
+    from stdpnet.run.whole import simulate as simulate
     from stdpnet.spikes.trains import SpikeTrains as SpikeTrains
     from stdpnet.spiking.stimulus_table import StimulusTable as StimulusTable
 

@@ -17,7 +17,7 @@ from stdpnet.files import PathLike, check_writable, new_file, writing
 from stdpnet.machine import allowed_cores, memory_limit
 from stdpnet.run.progress import is_watched
 from stdpnet.run.results import Run
-from stdpnet.run.simulation import resume, simulate
+from stdpnet.run.whole import resume, simulate
 from stdpnet.spiking import resources
 from stdpnet.spiking.protocol import Protocol, make_protocol
 

@@ -17,6 +17,7 @@ from stdpnet.patterns.settings import Search
 WORK_PER_SECOND = 3e9
 """What one core does, roughly."""
 GATE = 1e-6
+_LEEWAY = 0.05
 _EPISODE_MS = 200
 _BYTES_PER_PATTERN = 2000
 _WORK_PER_PATTERN = 1e5  # To group it.
@@ -26,6 +27,10 @@ _NARROW = (
 )
 
 Progress = Callable[[float], None]
+
+
+class TooMuchWorkError(InputError):
+    """A narrower search might do."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -55,19 +60,17 @@ def estimate_work(binned: Binned, search: Search) -> float:
 
 
 class Miner:
-    def __init__(
-        self, binned: Binned, search: Search, level: float, threads: int, passes: int = 1
-    ) -> None:
+    def __init__(self, binned: Binned, search: Search, level: float, threads: int) -> None:
         """Lists the patterns whose Bonferroni-adjusted p is at most `level`, which may exceed 1."""
         self._binned, self._search, units = binned, search, len(binned.ids)
         self._work, self._most_work = (
             estimate_work(binned, search),
-            search.core_seconds * WORK_PER_SECOND / passes,
+            search.core_seconds * WORK_PER_SECOND / search.passes,
         )
         if self._work > self._most_work:
-            raise InputError(
+            raise TooMuchWorkError(
                 f"Searching {len(binned.steps):,} spikes of {units:,} units would take about "
-                f"{self._work * passes / WORK_PER_SECOND:,.0f} core seconds, over the budget of "
+                f"{self._work * search.passes / WORK_PER_SECOND:,.0f} core seconds, over the budget of "
                 f"{search.core_seconds:,.0f} (--core-seconds). {_NARROW}"
             )
         memory = (4 * math.ceil(units / 32) + units / 8) * binned.duration + 60 * len(binned.steps)
@@ -104,15 +107,16 @@ class Miner:
         found = [(np.empty((0, 5), np.int32), np.empty((0, 5), np.int32), np.empty((0, 3)))]
         room, work = self._most_patterns, 0.0
         for done, (unit, first) in enumerate(parts, start=1):
-            # A part may take several times its share before the whole is given up as hopeless.
-            allowed = self._most_work * min(1, 5 * (done + 1) / len(parts)) - work
+            # The first parts may take several times their share before the whole is given up.
+            allowed = self._most_work * min(1, done / len(parts) + _LEEWAY) - work
             members, delays, figures, spent, complete = self.core.mine(
                 unit, first, min(first + width, window), room, allowed
             )
             found.append((members, delays, figures))
-            room, work = room - len(members), work + spent + _WORK_PER_PATTERN * len(members)
-            if room < 0 or work > self._most_work or not complete:
-                raise InputError(
+            cost = spent + _WORK_PER_PATTERN * len(members)
+            room, work = room - len(members), work + cost
+            if room < 0 or cost > allowed or not complete:
+                raise TooMuchWorkError(
                     f"Too many patterns to follow up: {self._most_patterns - room:,} after "
                     f"{done / len(parts):.0%} of the search. {_NARROW} Or lower --max-spikes."
                 )

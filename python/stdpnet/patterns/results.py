@@ -22,7 +22,7 @@ _SHOWN = 20
 class Pattern:
     units: tuple[Any, ...]
     delays_ms: tuple[float, ...]
-    """The mean delay of each later spike from the first: one fewer than there are units."""
+    """The median delay of each later spike from the first: one fewer than there are units."""
     jitter_ms: tuple[float, ...]
     """The SD of each delay."""
     count: int

@@ -42,11 +42,7 @@ def find_patterns(
     trains = spikes if isinstance(spikes, SpikeTrains) else SpikeTrains.from_neo(spikes)
     binned = bin_spikes(trains, search.step)
     by_surrogates = search.test == "surrogate"
-    level, passes = (
-        (_SURROGATE_LEVEL, 1 + search.surrogates) if by_surrogates else (search.alpha, 1)
-    )
-
-    miner = Miner(binned, search, level, threads, passes)
+    miner = Miner(binned, search, _SURROGATE_LEVEL if by_surrogates else search.alpha, threads)
     candidates = miner.mine(_reporter("searched") if progress else None)
     if by_surrogates:
         adjusted = _surrogate_p(
@@ -109,7 +105,7 @@ def _describe(
     delays = times[1:] - times[0]
     return Pattern(
         units=tuple(binned.ids[candidates.units[row, : len(times)]].tolist()),
-        delays_ms=tuple(delays.mean(axis=1).round(3).tolist()),
+        delays_ms=tuple(np.median(delays, axis=1).round(3).tolist()),
         jitter_ms=tuple(delays.std(axis=1).round(3).tolist()),
         count=times.shape[1],
         expected=float(candidates.expected[row]) if tested else None,

@@ -53,6 +53,11 @@ class Search(Settings):
     def jitter_steps(self) -> int:
         return math.floor(self.jitter / self.step + 1e-6)
 
+    @property
+    def passes(self) -> int:
+        """How many data sets may be searched."""
+        return 1 + self.surrogates * (self.test == "surrogate")
+
     def log_hypotheses(self, size: int, units: int) -> float:
         """The Bonferroni factor for patterns of a size. The sizes share alpha equally."""
         sizes = self.max_spikes - self.min_spikes + 1

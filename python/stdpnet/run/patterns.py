@@ -2,26 +2,27 @@
 
 import os
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import h5py
 import numpy as np
+from numpy.typing import NDArray
 
 from stdpnet.errors import InputError
 from stdpnet.files import PathLike
-from stdpnet.patterns.binned import bin_spikes
-from stdpnet.patterns.mining import WORK_PER_SECOND, estimate_work
+from stdpnet.patterns.mining import TooMuchWorkError
 from stdpnet.patterns.results import Patterns
-from stdpnet.patterns.search import find_patterns, search_settings
+from stdpnet.patterns.search import find_patterns
 from stdpnet.run.stored import StoredRun
 from stdpnet.runfile.reader import holds_run
 from stdpnet.spikes.readers import read_recording
 from stdpnet.spikes.trains import SpikeTrains
 from stdpnet.times import format_ms
 
-_LONGEST_MS, _SHORTEST_MS = 100_000, 2000
+_LENGTHS_MS = (100_000, 50_000, 24_000, 12_000, 6000, 2000)
 _READING_OPTIONS = ("columns", "time_unit", "sample_rate")
 
 Paths = PathLike | Sequence[PathLike]
@@ -60,34 +61,38 @@ def search_run(
     start: str | None = None,
     stop: str | None = None,
     units: Any = "si",
-    effort: float = 60,
-    threads: int | None = None,
-    progress: bool = False,
-    **settings: Any,
+    effort: float = 75,
+    **options: Any,
 ) -> Patterns:
-    """Without a window, searches the last 100 s, or what takes about `effort` core seconds."""
-    search, chosen = search_settings(settings), run.unit_mask(units)
-    first, last = run.window(start, stop)
-    if start is None and stop is None:
-        first, last = run.late_window(_SHORTEST_MS)
-        sample = bin_spikes(run.spikes(format_ms(first), format_ms(last), chosen), search.step)
-        affordable = effort * WORK_PER_SECOND / max(estimate_work(sample, search), 1)
-        first, last = run.late_window(min(_LONGEST_MS, _SHORTEST_MS * max(1, int(affordable))))
-    if not run.has_spikes(first, last, chosen):
+    """Without a window, searches the last 100 s, or less, to fit `effort` core seconds."""
+    chosen = run.unit_mask(units)
+    kind = "SI units" if np.array_equal(chosen, run.unit_mask("si")) else "units"
+    if start is not None or stop is not None:
+        return _search_window(run, run.window(start, stop), chosen, kind, options)
+    brief = options | {"core_seconds": effort}
+    for length in _LENGTHS_MS[:-1]:
+        with suppress(TooMuchWorkError):
+            return _search_window(run, run.late_window(length), chosen, kind, brief)
+    return _search_window(run, run.late_window(_LENGTHS_MS[-1]), chosen, kind, options)
+
+
+def _search_window(
+    run: StoredRun,
+    window: tuple[int, int],
+    chosen: NDArray[np.bool_],
+    kind: str,
+    options: dict[str, Any],
+) -> Patterns:
+    start, stop = map(format_ms, window)
+    if not run.has_spikes(*window, chosen):
         raise InputError(
-            f"{run.path.name} did not record all of those units from {format_ms(first)} to "
-            f"{format_ms(last)}. Choose among its record_units and record_windows."
+            f"{run.path.name} did not record all of those units from {start} to {stop}. "
+            "Choose among its record_units and record_windows."
         )
     shown = run.presentations
-    found = find_patterns(
-        run.spikes(format_ms(first), format_ms(last), chosen),
-        stimulus=(shown.onsets, shown.durations) if len(shown) else None,
-        threads=threads,
-        progress=progress,
-        **settings,
-    )
-    is_si = np.array_equal(chosen, run.unit_mask("si"))
-    return replace(found, unit_kind="SI units" if is_si else "units")
+    stimulus = (shown.onsets, shown.durations) if len(shown) else None
+    found = find_patterns(run.spikes(start, stop, chosen), stimulus=stimulus, **options)
+    return replace(found, unit_kind=kind)
 
 
 def _listed(files: Paths) -> list[Path]:

@@ -55,14 +55,17 @@ def showing_progress(session: Session, stop: int) -> Iterator[Report]:
 
     gauge = _Gauge(session, stop, max(_BAR_SECONDS, session.plastic_at_start / 2e7))
     columns = BarColumn(bar_width=None), "{task.description}"
-    with Progress(
-        *columns, console=Console(stderr=True), auto_refresh=False, transient=True
-    ) as bar:
-        task = bar.add_task("", total=stop, completed=session.network.step)
+    bar = Progress(*columns, console=Console(stderr=True), auto_refresh=False, transient=True)
+    task = bar.add_task("", total=stop, completed=session.network.step)
 
-        def redraw(_: Session) -> None:
-            if gauge.due():
-                step = session.network.step
-                bar.update(task, completed=step, description=gauge.describe(), refresh=True)
+    def redraw(_: Session) -> None:
+        if gauge.due():  # The bar appears only now, so that short stretches print nothing.
+            bar.update(task, completed=session.network.step, description=gauge.describe())
+            bar.start()
+            bar.refresh()
 
+    try:
         yield redraw
+    finally:
+        if bar.live.is_started:
+            bar.stop()

@@ -17,24 +17,11 @@ from stdpnet.errors import InputError
 from stdpnet.files import PathLike, reading
 from stdpnet.times import MS_PER_UNIT, scale_to_ms
 
-TIME_NAMES = ("time", "times", "t", "timestamp", "timestamps", "spiketime", "spiketimes")
-UNIT_NAMES = (
-    "unit",
-    "units",
-    "unitid",
-    "id",
-    "neuron",
-    "neuronid",
-    "cell",
-    "cellid",
-    "gid",
-    "sender",
-    "senders",
-    "nodeid",
-    "nodeids",
-    "cluster",
-    "clusterid",
-)
+TIME_NAMES = ["time", "times", "t", "timestamp", "timestamps", "spiketime", "spiketimes"]
+_UNIT_NOUNS = ("unit", "neuron", "cell", "node", "cluster", "sender", "gid", "")
+UNIT_NAMES = [
+    noun + end for noun in _UNIT_NOUNS for end in ("", "s", "id", "ids") if noun or "id" in end
+]
 
 _SEPARATORS = ("\t", ";", "|", ",", " ")
 _LINES_INSPECTED = 500

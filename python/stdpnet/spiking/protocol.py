@@ -87,8 +87,13 @@ class Protocol:
         return replace(self, config=config, given_types=self.inhibitory)
 
     def changed_at(self, step: int, changes: Mapping[str, Any]) -> "Protocol":
+        """Once the network is built, a new seed can only mean new noise."""
+        if not changes:
+            return self
         tables = dict(self.tables)
         entry = _name_stimulus(normalise_keys(changes), tables, self.config.stim_time_unit)
+        if "seed" in entry:
+            entry["noise_seed"] = entry.pop("seed")
         config = self.config.changed(
             schedule=[*self.config.schedule, entry | {"at": format_ms(step)}]
         )
