@@ -155,9 +155,9 @@ def test_counts_beyond_a_byte_and_delays_beyond_a_vector(instruction_set):
 @pytest.mark.parametrize("jitter", [0, 1])
 def test_the_analytic_test_against_brute_force(jitter, instruction_set):
     generator = np.random.default_rng(jitter)
-    planted = generator.integers(8000, size=(25, 1)) + np.array([0, 3, 4, 9])
-    times = np.append(planted, generator.integers(8000, size=350))
-    units = np.append(np.tile([2, 0, 1, 2], 25), generator.integers(3, size=350))
+    planted = generator.integers(20_000, size=(40, 1)) + np.array([0, 3, 4, 9])
+    times = np.append(planted, generator.integers(20_000, size=350))
+    units = np.append(np.tile([2, 0, 1, 2], 40), generator.integers(3, size=350))
     binned = bin_spikes(SpikeTrains.from_arrays(times, units, "ms"), 1)
     search = search_settings({"window": "12ms", "jitter": f"{jitter}ms"})
     brute, expected = BruteForce(binned, search), {}
