@@ -9,15 +9,34 @@ namespace {
 
 using namespace simd;
 
+[[gnu::always_inline]] inline BitCounts count_at(const Scan& scan, int delay, std::size_t done) {
+  const std::uint32_t *const words = scan.raster + delay, *const onsets = scan.onsets + done;
+  const std::size_t left = scan.onset_count - done;
+  return count_bits(left < kMostCounted ? left : kMostCounted,
+                    [=](std::size_t index) { return load<Words>(words + onsets[index]); });
+}
+
+// Most correlograms of sparse data have no peak, which shows without unpacking their counts.
+bool may_have_peaks(const Scan& scan) {
+  if (scan.onset_count > kMostCounted) return true;
+  std::uint32_t least = kMostCounted;
+  for (unsigned unit = 0; unit < kGroupUnits; ++unit) {
+    least = scan.least[unit] < least ? scan.least[unit] : least;
+  }
+  const Words too_few = Words{} + (least - 1) * 0x01010101;
+  for (int delay = scan.first_delay; delay <= scan.last_delay; delay += kLanes) {
+    Words excess{};
+    for (const Words bytes : count_at(scan, delay, 0).bytes)
+      excess |= subtract_bytes(bytes, too_few);
+    if (bits(any_of(excess, ~0u))) return true;
+  }
+  return false;
+}
+
 void correlate(const Scan& scan, int first, int last, std::uint32_t* counts, std::size_t stride) {
   for (std::size_t done = 0; done < scan.onset_count; done += kMostCounted) {
-    const std::uint32_t* const onsets = scan.onsets + done;
-    const std::size_t left = scan.onset_count - done;
     for (int delay = first; delay <= last; delay += kLanes) {
-      const std::uint32_t* const words = scan.raster + delay;
-      const BitCounts found =
-          count_bits(left < kMostCounted ? left : kMostCounted,
-                     [=](std::size_t index) { return load<Words>(words + onsets[index]); });
+      const BitCounts found = count_at(scan, delay, done);
       std::uint32_t* column = counts + (delay - first);
 #pragma GCC unroll 32
       for (unsigned unit = 0; unit < kGroupUnits; ++unit, column += stride) {
@@ -48,6 +67,7 @@ inline Mask stands_out(const Scan& scan, Words counts, Words near_sum) {
 
 std::size_t find_peaks(const Scan& given, std::uint32_t* counts, std::size_t stride, Peak* peaks) {
   const Scan scan = given;
+  if (!may_have_peaks(scan)) return 0;
   const int reach = scan.hollow + scan.near;
   correlate(scan, scan.first_delay - reach, scan.last_delay + reach, counts, stride);
 
