@@ -2,7 +2,7 @@
 
     python benchmarks/versus_spade.py
 
-Needs the `bench` extra, and 16 GB of memory for SPADE.
+Needs the `bench` extra, and 16 GB of memory for SPADE. It takes about 5 minutes on two cores.
 """
 
 import json

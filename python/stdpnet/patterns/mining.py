@@ -70,8 +70,8 @@ class Miner:
         if self._work > self._most_work:
             raise TooMuchWorkError(
                 f"Searching {len(binned.steps):,} spikes of {units:,} units would take about "
-                f"{self._work * search.passes / WORK_PER_SECOND:,.0f} core seconds, over the budget of "
-                f"{search.core_seconds:,.0f} (--core-seconds). {_NARROW}"
+                f"{self._work * search.passes / WORK_PER_SECOND:,.0f} core seconds, over the "
+                f"budget of {search.core_seconds:,.0f} (--core-seconds). {_NARROW}"
             )
         memory = (4 * math.ceil(units / 32) + units / 8) * binned.duration + 60 * len(binned.steps)
         memory += threads * (2000 * search.window_steps + 1e6)
