@@ -39,12 +39,12 @@ class SpikeHistory {
   void push(Unit unit, int tick, float trace) {
     records_[unit].word[0] = std::bit_cast<std::uint32_t>(trace);
     std::uint32_t carry = tick + 1;
-    const auto shift_in = [&carry](std::uint32_t& stamps) {
-      carry = std::exchange(stamps, stamps << 8 | carry) >> 24;
+    const auto shift_in = [](std::uint32_t& stamps, std::uint32_t newest) {
+      return std::exchange(stamps, stamps << 8 | newest) >> 24;
     };
-    for (int word = 1; word < 4; ++word) shift_in(records_[unit].word[word]);
+    for (int word = 1; word < 4; ++word) carry = shift_in(records_[unit].word[word], carry);
     for (HistoryRecord* record = &records_[unit]; carry;) {
-      for (std::uint32_t& stamps : (record += units_)->word) shift_in(stamps);
+      for (std::uint32_t& stamps : (record += units_)->word) carry = shift_in(stamps, carry);
     }
   }
 
