@@ -41,8 +41,12 @@ def source_ranges(offsets: NDArray[Any]) -> Iterator[tuple[int, int]]:
         first = last
 
 
+def is_run(file: h5py.File) -> bool:
+    return str(file.attrs.get("format")) == FORMAT
+
+
 def check_format(file: h5py.File, path: Path) -> None:
-    if str(file.attrs.get("format")) != FORMAT:
+    if not is_run(file):
         raise InputError(f"{path} is an HDF5 file, but not a stdpnet run.")
     if file.attrs["format_version"] > VERSION:
         raise InputError(
