@@ -280,3 +280,9 @@ def test_a_search_that_cannot_finish_is_refused_and_no_spikes_are_no_patterns():
     with pytest.raises(InputError, match="core seconds"):
         find_patterns(backgrounds.make("poisson", 1, units=8000, seconds=10), window="1s")
     assert len(stdpnet.find_patterns(SpikeTrains.from_arrays([], [], "s"))) == 0
+
+
+def test_a_smaller_budget_shortens_a_runs_window(small_run):
+    chosen = {"units": range(0, 900, 6), "window": "60ms"}
+    brief = small_run.patterns(**chosen, core_seconds=1)
+    assert brief.search.core_seconds == 1 and brief.spikes.start > 0

@@ -69,7 +69,7 @@ def search_run(
     kind = "SI units" if np.array_equal(chosen, run.unit_mask("si")) else "units"
     if start is not None or stop is not None:
         return _search_window(run, run.window(start, stop), chosen, kind, options)
-    brief = options | {"core_seconds": effort}
+    brief = options | {"core_seconds": min(effort, options.get("core_seconds", effort))}
     for length in _LENGTHS_MS[:-1]:
         with suppress(TooMuchWorkError):
             return _search_window(run, run.late_window(length), chosen, kind, brief)
