@@ -54,7 +54,8 @@ class Result:
     steps_without_near_tie: int = 0
 
 
-def simulate(protocol, plastic, fixed):
+def simulate(protocol, plastic, fixed, injury=(None, None, None)):
+    """`injury` is a step, a mask of plastic synapses, and the fraction that they keep."""
     config, inhibitory, steps = protocol.config, protocol.inhibitory, protocol.config.duration
     units, scaled = len(inhibitory), connectivity(config)
     fixed_P = np.where(inhibitory[fixed.pre], scaled.psp_inhibitory, config.psp_excitatory)
@@ -64,7 +65,11 @@ def simulate(protocol, plastic, fixed):
     rule = Plasticity(config, units, plastic.pre, plastic.post)
     V, w, last_spike = np.full(units, float(config.v_rest)), np.zeros(units), np.full(units, -1e9)
     result, near_tie = Result(), False
+    frozen = 0
     for t in range(steps + 1):
+        if t == injury[0]:
+            frozen = injury[1] * ACTIVATION[rule.level] * injury[2]
+            rule.level[injury[1]] = 0
         A = ACTIVATION[rule.level]
         result.V.append(V), result.L.append(rule.L), result.A.append(A)
         result.tied.append(rule.near_tie.copy())
@@ -75,7 +80,7 @@ def simulate(protocol, plastic, fixed):
         last_spike[S == 1] = t
         leak = (1 - S) * (V - config.v_rest) * np.exp(-1 / config.tau_mem)
         V = config.v_rest + leak + w + background[t] + stimulus[t]
-        w = np.bincount(plastic.post, S[plastic.pre] * A * scaled.psp_plastic, units)
+        w = np.bincount(plastic.post, S[plastic.pre] * (A + frozen) * scaled.psp_plastic, units)
         w = w + np.bincount(fixed.post, S[fixed.pre] * fixed_P, units)
         conditions = [phase[0] for start, phase in protocol.phases.items() if start <= t][-1]
         rule.step(S, conditions.plasticity, conditions.pruning)

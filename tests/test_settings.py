@@ -7,7 +7,8 @@ from hypothesis import strategies as st
 
 import stdpnet
 from stdpnet import InputError
-from stdpnet.spiking.config import Config, parse_assignments, resolve
+from stdpnet.fields import parse_assignments
+from stdpnet.spiking.config import Config, resolve
 from stdpnet.times import format_ms, to_ms, to_steps
 
 
@@ -40,7 +41,7 @@ def test_any_text_is_a_time_or_a_clear_error(text):
 )
 def test_any_assignment_is_a_setting_or_a_clear_error(key, text):
     with contextlib.suppress(InputError):
-        config = resolve(parse_assignments([f"{key}={text}"]))
+        config = resolve(parse_assignments([f"{key}={text}"], Config.model_fields))
         assert Config.checked(config.as_written()) == config
 
 
@@ -69,7 +70,7 @@ def test_lists_on_the_command_line():
         "probe_synapses=1:2,3:4",
         "probe_units=7",
     ]
-    config = resolve(parse_assignments(assignments))
+    config = resolve(parse_assignments(assignments, Config.model_fields))
     assert (config.snapshots, config.record_windows) == ((1000, 2000), ((1000, 2000),))
     assert (config.probe_synapses, config.probe_units) == (((1, 2), (3, 4)), (7,))
 

@@ -41,6 +41,7 @@ py::dict save(const Network& network) {
       "plasticity"_a = state.conditions.plasticity, "pruning"_a = state.conditions.pruning,
       "potential"_a = to_array(std::move(state.potential)),
       "input"_a = to_array(std::move(state.input)),
+      "injured_input"_a = to_array(std::move(state.injured_input)),
       "ready_at"_a = to_array(std::move(state.ready_at)),
       "spike_counts"_a = to_array(std::move(state.spike_counts)),
       "trace"_a = to_array(std::move(state.trace)), "recent"_a = to_array(std::move(state.recent)));
@@ -56,6 +57,7 @@ void restore(Network& network, const py::dict& saved) {
   state.conditions = {saved["plasticity"].cast<bool>(), saved["pruning"].cast<bool>()};
   fill(state.potential, "potential");
   fill(state.input, "input");
+  if (saved.contains("injured_input")) fill(state.injured_input, "injured_input");
   fill(state.ready_at, "ready_at");
   fill(state.spike_counts, "spike_counts");
   fill(state.trace, "trace");
@@ -104,6 +106,11 @@ void bind_engine(py::module_& module) {
               const Array<std::uint8_t>& activations, const Array<float>& values) {
              network.add_plastic(
                  {to_rows(offsets, targets), to_vector(activations), to_vector(values)});
+           })
+      .def("set_injured",
+           [](Network& network, const Offsets& offsets, const Units& targets,
+              const Array<float>& weights) {
+             network.set_injured({to_rows(offsets, targets), to_vector(weights)});
            })
       .def("set_conditions",
            [](Network& network, bool plasticity, bool pruning, std::uint64_t seed) {

@@ -107,6 +107,8 @@ void Network::transmit(Block& block, Step step, int tick, Stretch& stretch) {
   block.plastic.prepare(block.arrived);
   block.fixed.transmit(block.arrived, input);
   block.plastic.transmit(own, tick, input);
+  if (!block.injured.empty())
+    block.injured.transmit(block.arrived, block.units.injured_input(step));
 }
 
 void Network::collect_spikes(Step steps, Rows& spikes) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "engine/fixed.hpp"
+#include "engine/injured.hpp"
 #include "engine/mailbox.hpp"
 #include "engine/network.hpp"
 #include "engine/plastic.hpp"
@@ -26,6 +27,7 @@ struct Network::Block {
   Units units;
   FixedSynapses fixed;
   PlasticSynapses plastic;
+  InjuredSynapses injured;
 
   Mailbox mailbox;
   Buffer<Unit> firing;

@@ -83,6 +83,18 @@ void Network::add_fixed(const Rows& rows) {
   in_each_block([&](Block& block) { block.fixed.add(rows); });
 }
 
+void Network::set_injured(const InjuredRows& rows) {
+  require_wired();
+  rows.check(unit_count());
+  require(rows.size() == unit_count() && rows.weights.size() == rows.targets.size(),
+          "injured synapses need a row for every unit, and a weight each");
+  in_each_block([&](Block& block) {
+    block.plastic.remove(rows);
+    block.injured.set(rows, block.first, block.count);
+    block.units.expect_injured_input();
+  });
+}
+
 void Network::set_conditions(const Conditions& conditions) {
   // Rows must catch up under the rule that held while they stood still.
   const bool rule_changes =

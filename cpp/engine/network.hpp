@@ -23,6 +23,9 @@ class Network {
   void add_plastic(const PlasticRows& rows);
   void add_fixed(const Rows& rows);
 
+  // These are now all the injured synapses, and are no longer plastic. Every unit has a row.
+  void set_injured(const InjuredRows& rows);
+
   void set_conditions(const Conditions& conditions);
   void set_probes(Probes probes);
   void log_prunings();

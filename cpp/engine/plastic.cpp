@@ -43,6 +43,18 @@ void PlasticSynapses::add(const PlasticRows& rows) {
   busy_sources_.resize(rows_.size());
 }
 
+void PlasticSynapses::remove(const Rows& rows) {
+  for (const Unit source : occupied_) {
+    const auto listed = rows.within(source, first_, first_ + count_);
+    for (std::uint32_t& key : std::span(&keys_[rows_[source].start], rows_[source].count)) {
+      if (!std::ranges::binary_search(listed, first_ + (key >> kActivationBits))) continue;
+      --tally_.levels[level_of(key & kActivationMask)];
+      ++tally_.levels[0];
+      key &= ~kActivationMask;
+    }
+  }
+}
+
 void PlasticSynapses::run_update(const RowUpdate& update, std::span<const Unit> sources,
                                  Tally& tally) {
   while (!sources.empty()) {

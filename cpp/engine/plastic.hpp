@@ -19,6 +19,9 @@ class PlasticSynapses {
   void add(const PlasticRows& rows);
   std::size_t sources() const { return rows_.size(); }
 
+  // Takes out those of the listed synapses that it holds. `rows` has a row for every unit.
+  void remove(const Rows& rows);
+
   void set_conditions(const Conditions& conditions) { rule_.set_conditions(conditions); }
   void log_prunings() { logging_ = true; }
 

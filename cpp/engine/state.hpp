@@ -17,6 +17,10 @@ struct PlasticRows : Rows {
   std::vector<float> values;
 };
 
+struct InjuredRows : Rows {
+  std::vector<float> weights;  // In mV.
+};
+
 struct Pruning {
   Step step;
   Unit source;
@@ -43,7 +47,8 @@ struct NetworkState {
   bool fits(std::size_t units) const {
     return potential.size() == units && input.size() == 2 * units && ready_at.size() == units &&
            spike_counts.size() == units && trace.size() == units &&
-           recent.size() == kRecentBytes * units;
+           recent.size() == kRecentBytes * units &&
+           (injured_input.empty() || injured_input.size() == 2 * units);
   }
 
   Step step = 0;
@@ -51,6 +56,7 @@ struct NetworkState {
   Conditions conditions;                   // Under which the rows are yet to catch up.
   std::vector<float> potential;            // V - V_rest, before synaptic input is added.
   std::vector<std::uint32_t> input;        // Arriving at even steps, then at odd steps.
+  std::vector<float> injured_input;        // Likewise, in mV. Empty until a synapse is injured.
   std::vector<Step> ready_at;              // The first step at which each unit may fire.
   std::vector<std::int64_t> spike_counts;  // Since the run began.
   std::vector<float> trace;                // M after the last spike, or at the epoch's start.

@@ -2,6 +2,7 @@
 
 #include <bit>
 #include <cmath>
+#include <utility>
 
 namespace stdpnet {
 
@@ -36,7 +37,8 @@ Units::Units(const Parameters& parameters, const Kernels& kernels, Unit first, U
 float Units::potential(Unit unit, Step step) {
   unit -= first_;
   const std::uint32_t counts = input(step)[unit];
-  return potential_[unit] +
+  const float injured = injured_input_.empty() ? 0 : injured_input(step)[unit];
+  return (potential_[unit] + injured) +
          (static_cast<float>(counts % kInhibitoryInput) * psp_excitatory_[unit] +
           static_cast<float>(counts / kInhibitoryInput) * membranes_.psp_inhibitory);
 }
@@ -44,6 +46,7 @@ float Units::potential(Unit unit, Step step) {
 // S(t) = V(t) >= threshold, unless refractory
 // V(t + 1) = V_rest + (1 - S(t)) (V(t) - V_rest) k_mem + B(t) + I(t) + synaptic input
 std::size_t Units::fire(Step step, const Stimulus& stimulus, Unit* spikes) {
+  if (!injured_input_.empty()) add_injured_input(step);
   kernels_.integrate(membranes_, input(step), at_threshold_.data());
   const std::size_t fired = reset_unless_refractory(step, spikes, list_at_threshold(spikes));
   if (step % 256 == 0) zero_negligible();
@@ -82,6 +85,11 @@ std::size_t Units::reset_unless_refractory(Step step, Unit* units, std::size_t c
   return fired;
 }
 
+void Units::add_injured_input(Step step) {
+  float* const input = injured_input(step);
+  for (Unit unit = 0; unit < count_; ++unit) potential_[unit] += std::exchange(input[unit], 0.f);
+}
+
 void Units::add_background(Step step) {
   background_.draw(step, first_, first_ + count_,
                    [this](Unit unit) { potential_[unit - first_] += background_psp_; });
@@ -115,6 +123,12 @@ void Units::save(NetworkState& state) const {
     state.ready_at[first_ + unit] = spiking_[unit].ready_at;
     state.spike_counts[first_ + unit] = spiking_[unit].count;
   }
+  if (injured_input_.empty()) return;
+  state.injured_input.resize(2 * inhibitory_.size());
+  for (const std::size_t parity : {0, 1}) {
+    std::copy_n(&injured_input_[parity * count_], count_,
+                &state.injured_input[parity * inhibitory_.size() + first_]);
+  }
 }
 
 void Units::restore(const NetworkState& state) {
@@ -123,6 +137,12 @@ void Units::restore(const NetworkState& state) {
     input_[unit] = state.input[first_ + unit];
     input_[padded_count() + unit] = state.input[inhibitory_.size() + first_ + unit];
     spiking_[unit] = {state.ready_at[first_ + unit], state.spike_counts[first_ + unit]};
+  }
+  if (state.injured_input.empty()) return;
+  expect_injured_input();
+  for (const std::size_t parity : {0, 1}) {
+    std::copy_n(&state.injured_input[parity * inhibitory_.size() + first_], count_,
+                &injured_input_[parity * count_]);
   }
 }
 

@@ -21,6 +21,10 @@ class Units {
   // Where the spikes of this step go. They are read two steps later.
   std::uint32_t* input(Step step) { return &input_[(step % 2) * padded_count()]; }
 
+  // Likewise for injured synapses, once it has been made room for.
+  float* injured_input(Step step) { return &injured_input_[(step % 2) * count_]; }
+  void expect_injured_input() { injured_input_.resize(2 * std::size_t{count_}); }
+
   // V - V_rest at a step that is about to be taken.
   float potential(Unit unit, Step step);
 
@@ -41,6 +45,7 @@ class Units {
   std::size_t list_at_threshold(Unit* units) const;
   std::size_t reset_unless_refractory(Step step, Unit* units, std::size_t count);
   void zero_negligible();
+  void add_injured_input(Step step);
   void add_background(Step step);
   void add_stimulus(Step step, const Stimulus& stimulus);
 
@@ -56,6 +61,7 @@ class Units {
   Buffer<float> potential_;
   Buffer<float> psp_excitatory_;
   Buffer<std::uint32_t> input_;
+  std::vector<float> injured_input_;
   Buffer<std::uint64_t> at_threshold_;
   Buffer<Spiking> spiking_;
   Membranes membranes_;

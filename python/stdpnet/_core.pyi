@@ -71,6 +71,9 @@ class Network:
     def add_plastic(
         self, offsets: ArrayLike, targets: ArrayLike, activations: ArrayLike, values: ArrayLike, /
     ) -> None: ...
+    def set_injured(
+        self, offsets: ArrayLike, targets: ArrayLike, weights: ArrayLike, /
+    ) -> None: ...
     def set_conditions(self, plasticity: bool, pruning: bool, noise_seed: int, /) -> None: ...
     def set_probes(
         self, interval: int, units: ArrayLike, sources: ArrayLike, targets: ArrayLike, /

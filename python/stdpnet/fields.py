@@ -1,6 +1,7 @@
 """The kinds of value that settings hold, and plain messages for bad ones."""
 
-from collections.abc import Mapping
+import tomllib
+from collections.abc import Collection, Iterable, Mapping
 from typing import Annotated, Any, Self
 
 import numpy as np
@@ -46,20 +47,36 @@ def normalise_keys(settings: Mapping[str, Any]) -> dict[str, Any]:
     return {str(key).strip().lower().replace("-", "_"): value for key, value in settings.items()}
 
 
+def check_keys(values: Mapping[str, Any], known: Collection[str]) -> None:
+    for key in values:
+        if key not in known:
+            raise unknown("setting", key, known)
+
+
+def parse_assignments(assignments: Iterable[str], known: Collection[str]) -> dict[str, Any]:
+    """Reads key=value pairs. A value is TOML if it can be, and otherwise text."""
+    settings = {}
+    for assignment in assignments:
+        key, equals, text = assignment.partition("=")
+        if not equals:
+            raise InputError(f"--set {assignment} has no value. Write it as key=value.")
+        try:
+            settings[key] = tomllib.loads(f"value = {text}")["value"]
+        except (ValueError, RecursionError):
+            settings[key] = text.strip()
+    settings = normalise_keys(settings)
+    check_keys(settings, known)
+    return settings
+
+
 class Settings(pydantic.BaseModel):
     model_config = pydantic.ConfigDict(
         frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True
     )
 
     @classmethod
-    def check_keys(cls, values: Mapping[str, Any]) -> None:
-        for key in values:
-            if key not in cls.model_fields:
-                raise unknown("setting", key, cls.model_fields)
-
-    @classmethod
     def checked(cls, values: Mapping[str, Any]) -> Self:
-        cls.check_keys(values)
+        check_keys(values, cls.model_fields)
         try:
             return cls.model_validate(values)
         except pydantic.ValidationError as error:

@@ -1,5 +1,6 @@
 """Reading users' text files, and writing files without losing what is there."""
 
+import itertools
 import os
 import tempfile
 import tomllib
@@ -56,6 +57,11 @@ def check_writable(path: Path, force: bool, source: Path | None = None) -> None:
         tempfile.TemporaryFile(dir=path.parent).close()
     if os.path.lexists(path) and not force:
         raise InputError(f"{path} exists. Choose another name, or replace it with --force.")
+
+
+def unused_name(stem: str, suffix: str) -> Path:
+    names = (Path(f"{stem}{f'-{n}' if n > 1 else ''}{suffix}") for n in itertools.count(1))
+    return next(name for name in names if not os.path.lexists(name))
 
 
 @contextmanager

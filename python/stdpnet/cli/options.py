@@ -2,9 +2,12 @@
 
 import json
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
+
+if TYPE_CHECKING:
+    from stdpnet.fields import Settings
 
 RunFile = Annotated[Path, Argument(help="A run file.", metavar="RUN.h5", readable=False)]
 Force = Annotated[bool, Option("--force", help="Replace the output if it exists.")]
@@ -12,9 +15,14 @@ Json = Annotated[bool, Option("--json", help="Print only JSON on stdout.")]
 Threads = Annotated[
     int | None, Option(help="The most threads to use. Results do not depend on it.")
 ]
+Seed = Annotated[int | None, Option(help="Seeds every random draw (1).")]
+Workers = Annotated[int | None, Option(help="Local processes; one a core by default.")]
+Scheduler = Annotated[str | None, Option(help="A Dask scheduler.", metavar="ADDRESS")]
 Stim = Annotated[
     str | None,
-    Option(help="none, bars, random, AA, BB, AB, BA, AB|BA (or mixed), or a table's file name."),
+    Option(
+        help="none, bars, random, classes, AA, BB, AB, BA, AB|BA (or mixed), or a table's file."
+    ),
 ]
 Duration = Annotated[
     str | None, Option(help="The run's total length, such as 500s.", metavar="TIME")
@@ -41,10 +49,14 @@ def given(**options: Any) -> dict[str, Any]:
     return {name: value for name, value in options.items() if value is not None}
 
 
-def settings(assignments: list[str] | None, **options: Any) -> dict[str, Any]:
-    from stdpnet.spiking.config import parse_assignments
+def settings(
+    assignments: list[str] | None, *kinds: "type[Settings]", **options: Any
+) -> dict[str, Any]:
+    """`--set` may name any setting of these kinds."""
+    from stdpnet.fields import parse_assignments
 
-    return parse_assignments(assignments or []) | given(**options)
+    known = [name for kind in kinds for name in kind.model_fields]
+    return parse_assignments(assignments or [], known) | given(**options)
 
 
 def show(as_json: bool, data: Any, text: object) -> None:

@@ -20,6 +20,8 @@ def resume(
     as_json: options.Json = False,
 ) -> None:
     """Continue, extend or branch a run."""
+    from stdpnet.spiking.config import Config
+
     run = stdpnet.resume(
         file,
         out=out,
@@ -27,6 +29,6 @@ def resume(
         threads=threads,
         progress=True,
         checkpoint_every=checkpoint_every,
-        **options.settings(assignments, duration=duration, stim=stim, seed=seed),
+        **options.settings(assignments, Config, duration=duration, stim=stim, seed=seed),
     )
     options.show(as_json, run.summary(), run)

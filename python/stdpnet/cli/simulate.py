@@ -24,8 +24,11 @@ def simulate(
     as_json: options.Json = False,
 ) -> None:
     """Run the spiking network, and write its spikes and synapses to HDF5."""
+    from stdpnet.spiking.config import Config
+
     settings = options.settings(
         assignments,
+        Config,
         size=size,
         stim=stim,
         preset=preset,

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from stdpnet.errors import InputError, unknown
-from stdpnet.fields import normalise_keys
+from stdpnet.fields import check_keys, normalise_keys
 from stdpnet.files import PathLike, read_toml
 from stdpnet.spiking.config import Config
 from stdpnet.spiking.protocol import anchor_stimulus_files
@@ -74,7 +74,7 @@ def _settings(table: Any, name: str) -> dict[str, Any]:
     if misplaced := settings.keys() & {"seed", *_PARTS}:
         part = min(misplaced).replace("seeds", "seed").replace("seed", "seeds")
         raise InputError(f"Give {part} at the top of the sweep, above {name}, as {part} = ...")
-    Config.check_keys({key: None for key in settings if key not in _ARRAY_SETTINGS})
+    check_keys(settings, [*Config.model_fields, *_ARRAY_SETTINGS])
     return settings
 
 

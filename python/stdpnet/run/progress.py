@@ -31,7 +31,7 @@ class _Gauge:
         seconds, steps, spikes = (new - old for new, old in zip(now, self._last, strict=True))
         self._last, steps = now, max(steps, 1)
         rate = 1000 * spikes / steps / session.protocol.unit_count
-        left = sum(session.network.level_counts()) / max(session.plastic_at_start, 1)
+        left = session.surviving_fraction
         minutes, rest = divmod(round((self._stop - now[1]) * seconds / steps), 60)
         return (
             f"{now[1] / 1000:.1f} of {self._stop / 1000:g} s | {rate:.1f} spikes/s | "

@@ -27,6 +27,14 @@ class Presentations(Columns):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
+class Responses(Columns):
+    counts: NDArray[np.int32]
+    """Presentations by units, for `stdpnet.representations`."""
+    labels: NDArray[np.str_]
+    onsets: NDArray[np.int64]
+
+
+@dataclass(frozen=True, eq=False, repr=False)
 class Probes(Columns):
     """One column for each of the run's `probe_units` or `probe_synapses`."""
 

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from stdpnet.errors import InputError
 from stdpnet.files import PathLike
-from stdpnet.run.records import Probes
+from stdpnet.run.records import Probes, Responses
 from stdpnet.run.stored import StoredRun
 from stdpnet.run.summary import describe, summarise
 from stdpnet.spiking.replay import replay
@@ -62,6 +62,31 @@ class Run(StoredRun):
 
         return export(self, to, Path(out), force, **options)
 
+    def responses(
+        self, start: str | None = None, stop: str | None = None, units: Any = None
+    ) -> Responses:
+        """Spike counts during each presentation that lies within the window.
+
+        By default they are those of all recorded units that are not input units.
+        """
+        (first, last), shown = self.window(start, stop), self.presentations
+        chosen = (
+            ~self.units.is_input & self.recorded_units if units is None else self.unit_mask(units)
+        )
+        inside = (shown.onsets >= first) & (shown.onsets + shown.durations <= last)
+        onsets, ends = shown.onsets[inside], (shown.onsets + shown.durations)[inside]
+        if not len(onsets):
+            raise InputError(f"{self.path.name} has no whole presentation in that window.")
+        if not self.has_spikes(onsets[0], ends.max(), chosen):
+            raise InputError(f"{self.path.name} did not record all the spikes that this needs.")
+        counts, column = np.zeros((len(onsets), chosen.sum()), np.int32), np.cumsum(chosen) - 1
+        for piece in self.spike_pieces(start, stop, chosen):
+            begins, stops = piece.times.searchsorted(onsets), piece.times.searchsorted(ends)
+            for trial in np.flatnonzero(begins < stops):
+                fired = column[piece.units[begins[trial] : stops[trial]]]
+                counts[trial] += np.bincount(fired, minlength=counts.shape[1])
+        return Responses(counts, shown.labels[inside], onsets)
+
     def trace_synapses(
         self, pre: ArrayLike, post: ArrayLike, stop: str | None = None, interval: str = "10ms"
     ) -> Probes:
@@ -71,6 +96,10 @@ class Run(StoredRun):
         wiring = self.synapses("0s", lambda piece: piece.touching(involved)).to_sparse()
         if not pairs.size or not wiring[*pairs].all():
             raise InputError("pre and post must name plastic synapses of the run.")
+        if len(injured := self.injured_synapses()) and injured.since.min() < last:
+            raise InputError(
+                f"Synapses can be traced only up to the first injury, at {injured.since.min()}ms."
+            )
         if not self.has_spikes(0, last, involved):
             raise InputError(f"{self.path.name} did not record all the spikes that this needs.")
         every = max(to_steps(interval), 1)

@@ -10,7 +10,7 @@ from typing import Any, Self
 
 import h5py
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from stdpnet.errors import InputError
 from stdpnet.files import PathLike
@@ -60,6 +60,15 @@ class Simulation:
         session.protocol = session.protocol.changed_at(session.network.step, changes)
         return self
 
+    def injure(self, pre: ArrayLike, post: ArrayLike, kept: ArrayLike = 0.5) -> Self:
+        """Multiplies these plastic synapses' weights by `kept`, and freezes them for good.
+
+        Injuring one again decays it further. A pair with no living synapse is passed over.
+        """
+        with HeldSignals():
+            self._open_session().injure(pre, post, kept)
+        return self
+
     def branch(
         self, out: PathLike | None = None, force: bool = False, **changes: Any
     ) -> "Simulation":
@@ -77,6 +86,11 @@ class Simulation:
     def time(self) -> int:
         """In ms."""
         return self._session.network.step
+
+    @property
+    def surviving_fraction(self) -> float:
+        """Of the plastic synapses at the start, those neither pruned nor injured."""
+        return self._session.surviving_fraction
 
     @property
     def potentials(self) -> NDArray[np.float32]:

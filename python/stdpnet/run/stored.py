@@ -18,6 +18,7 @@ from stdpnet.run.records import History, Presentations, Probes, Prunings
 from stdpnet.runfile import layout, reader
 from stdpnet.spikes.trains import SpikeTrains, unit_ids
 from stdpnet.spiking.config import Config
+from stdpnet.spiking.injuries import Injured
 from stdpnet.spiking.protocol import stored_config, stored_protocol
 from stdpnet.spiking.stimuli import Events
 from stdpnet.times import format_ms, to_steps
@@ -122,6 +123,10 @@ class StoredRun:
         """As `synapses`, about a million at a time."""
         with self._open() as file:
             yield from _read_synapses(self._snapshot(file, at))
+
+    def injured_synapses(self) -> Injured:
+        with self._open() as file:
+            return Injured.read(file)
 
     def fixed_synapses(self) -> Synapses:
         return _joined(self.fixed_pieces())

@@ -3,12 +3,11 @@
 import re
 import sys
 from contextlib import ExitStack
-from itertools import count
 from pathlib import Path
 from typing import Any
 
 from stdpnet.errors import InputError
-from stdpnet.files import PathLike
+from stdpnet.files import PathLike, unused_name
 from stdpnet.run.launch import Launch, advance
 from stdpnet.run.progress import is_watched
 from stdpnet.run.results import Run
@@ -120,6 +119,4 @@ def _wall_seconds(time: str | None) -> float | None:
 
 def _unused_name(config: Config) -> Path:
     stim = re.sub(r"\W+", "_", config.stim.replace("AB|BA", "mixed"))
-    stem = f"size{config.size}-{stim}-seed{config.seed}"
-    names = (Path(f"{stem}-{number}.h5" if number > 1 else f"{stem}.h5") for number in count(1))
-    return next(path for path in names if not path.exists())
+    return unused_name(f"size{config.size}-{stim}-seed{config.seed}", ".h5")

@@ -12,10 +12,13 @@ from stdpnet.errors import InputError
 
 FORMAT = "stdpnet-run"
 VERSION = 1
+INJURED_VERSION = 2
+"""Marks a run with injured synapses, which a reader of version 1 would resume without them."""
 
 FIXED = "synapses/fixed"
 SNAPSHOTS = "synapses/plastic"
 END = "synapses/end"
+INJURED = "synapses/injured"
 CHECKPOINT = "checkpoint"
 
 PIECE = 1 << 20
@@ -48,10 +51,10 @@ def is_run(file: h5py.File) -> bool:
 def check_format(file: h5py.File, path: Path) -> None:
     if not is_run(file):
         raise InputError(f"{path} is an HDF5 file, but not a stdpnet run.")
-    if file.attrs["format_version"] > VERSION:
+    if file.attrs["format_version"] > INJURED_VERSION:
         raise InputError(
             f"{path} has format version {file.attrs['format_version']}, and this stdpnet reads up "
-            f"to {VERSION}. Upgrade stdpnet."
+            f"to {INJURED_VERSION}. Upgrade stdpnet."
         )
 
 

@@ -17,19 +17,19 @@ from stdpnet.spikes.trains import SpikeTrains
 
 @contextmanager
 def open_run(path: Path) -> Iterator[h5py.File]:
-    with _open_hdf5(path) as file:
+    with open_hdf5(path) as file:
         layout.check_format(file, path)
         yield file
 
 
 def holds_run(path: Path) -> bool:
     """Whether an HDF5 file is a run, as against another program's file."""
-    with _open_hdf5(path) as file:
+    with open_hdf5(path) as file:
         return layout.is_run(file)
 
 
 @contextmanager
-def _open_hdf5(path: Path) -> Iterator[h5py.File]:
+def open_hdf5(path: Path) -> Iterator[h5py.File]:
     with reading(path):
         store = JournaledFile(path, writable=False)
     with store, layout.reporting_damage(path), h5py.File(store, "r") as file:

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 
 import h5py
+import numpy as np
 
 from stdpnet import _core
 from stdpnet.runfile import layout
@@ -11,7 +12,6 @@ from stdpnet.runfile.reader import read_rows
 from stdpnet.runfile.writer import RunWriter
 from stdpnet.spiking.network import in_pieces
 
-_STATE_ARRAYS = ("potential", "input", "ready_at", "spike_counts", "trace", "recent")
 _ROW_ARRAYS = ("offsets", "post", "activation")
 
 Watched = Callable[[Iterator[Rows]], Iterator[Rows]]
@@ -38,9 +38,11 @@ def save_checkpoint(network: _core.Network, writer: RunWriter, units: int, logge
     pieces = in_pieces(lambda first, last: Rows(*network.plastic_rows(first, last, True)), units)
     levels = network.level_counts()
     writer.put_rows(f"{draft}/synapses", pieces, units, sum(levels))
-    for name in _STATE_ARRAYS:
-        writer.put(f"{draft}/{name}", state[name])
-    writer.file[draft].attrs.update({name: state[name] for name in state.keys() - _STATE_ARRAYS})
+    for name, value in state.items():
+        if not isinstance(value, np.ndarray):
+            writer.file[draft].attrs[name] = value
+        elif value.size:
+            writer.put(f"{draft}/{name}", value)
 
     if state["step"] == state["epoch_start"]:
         # Every row is up to date, so the two can share their data.
@@ -66,7 +68,8 @@ def restore(network: _core.Network, file: h5py.File, watched: Watched) -> None:
             offsets, post, () if activation is None else activation, () if value is None else value
         )
     if saved:
-        network.restore({name: saved[name][:] for name in _STATE_ARRAYS} | dict(saved.attrs))
+        arrays = {name: item[:] for name, item in saved.items() if isinstance(item, h5py.Dataset)}
+        network.restore(arrays | dict(saved.attrs))
     if not network.step == file.attrs["steps"] == len(file["spikes/offsets"]) - 1:
         raise ValueError("its checkpoint and its spikes end at different times")
     network.advance(0, (), (), ())  # Fails here, not later, if rows are missing.

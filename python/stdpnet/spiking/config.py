@@ -1,8 +1,7 @@
 """Every setting of a run, with its default and limits. docs/settings.md explains each one."""
 
 import secrets
-import tomllib
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, field_validator, model_validator
@@ -26,7 +25,7 @@ from stdpnet.spiking.presets import DEFAULT_PRESET, PRESETS
 from stdpnet.times import format_ms, to_steps
 
 SEQUENCES = ("AA", "BB", "AB", "BA", "AB|BA")
-STIMULI = ("none", "bars", "random", *SEQUENCES)
+STIMULI = ("none", "bars", "random", "classes", *SEQUENCES)
 LARGEST_SIZE = 10_000
 
 
@@ -42,6 +41,7 @@ class StimulusSettings(Settings):
     """By default 10% for bars and 5% for sequences."""
     redraw_inputs: bool = False
     separate_letters: bool = False
+    stim_classes: int = Field(5, ge=2, le=1000)
 
 
 class Conditions(StimulusSettings):
@@ -53,6 +53,9 @@ class Conditions(StimulusSettings):
     ] = True
     noise_seed: Seed | None = None
     """Of the background and of random stimuli; by default `seed`."""
+
+    def seed_of_noise(self, seed: int) -> int:
+        return seed if self.noise_seed is None else self.noise_seed
 
 
 class Config(Conditions):
@@ -160,19 +163,3 @@ def resolve(settings: Mapping[str, Any]) -> Config:
     if not config.duration:
         raise InputError("Interrupted pruning needs a duration, or a time in pruning_until.")
     return config.changed(pruning_until=format_ms(config.duration // 2))
-
-
-def parse_assignments(assignments: Iterable[str]) -> dict[str, Any]:
-    """Reads key=value pairs. A value is TOML if it can be, and otherwise text."""
-    settings = {}
-    for assignment in assignments:
-        key, equals, text = assignment.partition("=")
-        if not equals:
-            raise InputError(f"--set {assignment} has no value. Write it as key=value.")
-        try:
-            settings[key] = tomllib.loads(f"value = {text}")["value"]
-        except (ValueError, RecursionError):
-            settings[key] = text.strip()
-    settings = normalise_keys(settings)
-    Config.check_keys(settings)
-    return settings

@@ -4,10 +4,15 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
+from numpy.typing import ArrayLike
+
 from stdpnet import _core
+from stdpnet.errors import InputError
 from stdpnet.runfile import layout
 from stdpnet.runfile.writer import RunWriter
 from stdpnet.spiking import checkpoint
+from stdpnet.spiking.grid import connectivity
+from stdpnet.spiking.injuries import Injured, checked_injury
 from stdpnet.spiking.network import check_probed_synapses, new_wiring, unwired_network
 from stdpnet.spiking.protocol import Protocol
 from stdpnet.spiking.recorder import Recorder, start_datasets
@@ -33,6 +38,9 @@ class Session:
         # A guess, at 200 MB/s, until one has been timed.
         self._checkpoint_cost = 9 * sum(network.level_counts()) / 200e6
         self._stretch = 2
+        self._injured, self._newly_injured = Injured.read(writer.file), False
+        if len(self._injured):
+            self._injured.impose(network, protocol.unit_count)
 
     @classmethod
     def start(
@@ -73,6 +81,10 @@ class Session:
             raise
         return session
 
+    @property
+    def surviving_fraction(self) -> float:
+        return sum(self.network.level_counts()) / max(self.plastic_at_start, 1)
+
     def advance_to(self, stop: int, signals: HeldSignals, report: Report | None) -> None:
         """Stops early on a signal. What has happened since the last checkpoint is not yet saved."""
         if stop > self.protocol.config.duration:
@@ -87,12 +99,25 @@ class Session:
             if report:
                 report(self)
 
+    def injure(self, pre: ArrayLike, post: ArrayLike, kept: ArrayLike) -> None:
+        if not self.network.step:
+            raise InputError("Advance by 1ms or more before injuring, or pass your own wiring.")
+        injury = checked_injury(pre, post, kept, self.protocol.inhibitory)
+        units, psp = self.protocol.unit_count, connectivity(self.protocol.config).psp_plastic
+        self._injured = self._injured.worsened(self.network, units, psp, *injury)
+        if len(self._injured):
+            self._injured.impose(self.network, units)
+            self._newly_injured = True
+
     def save(self) -> None:
         """Commits everything so far, with a checkpoint to resume from."""
         step, protocol, began = self.network.step, self.protocol, time.monotonic()
-        if self._saved == (step, protocol):
+        if self._saved == (step, protocol) and not self._newly_injured:
             return
-        advanced = step != self._saved[0]
+        advanced = step != self._saved[0] or self._newly_injured
+        if self._newly_injured:
+            self._injured.store(self.writer)
+            self._newly_injured = False
         protocol.store(self.writer)
         self.writer.put("units/is_input", protocol.is_input(step))
         self.writer.file.attrs["steps"] = step
@@ -110,7 +135,7 @@ class Session:
         conditions, stimulus = phases[max(step for step in phases if step <= start)]
         changes = (step for step in phases if step > start)
         stop = min(stop, start + self._stretch, self._recorder.next_stop(start), *changes)
-        seed = self.protocol.config.seed if conditions.noise_seed is None else conditions.noise_seed
+        seed = conditions.seed_of_noise(self.protocol.config.seed)
         self.network.set_conditions(conditions.plasticity, conditions.pruning, seed)
 
         began = time.monotonic()

@@ -99,7 +99,7 @@ class BuiltIn(Stimulus):
         self.period = settings.stim_period or DEFAULT_PERIOD
         self.duration = settings.stim_duration
         self.settings, self.seed, self.size = settings, seed, size
-        self.noise_seed = seed if settings.noise_seed is None else settings.noise_seed
+        self.noise_seed = settings.seed_of_noise(seed)
         self._excitatory = np.flatnonzero(~inhibitory).astype(np.uint32)
         ratio = self.default_ratio if settings.input_ratio is None else settings.input_ratio
         self.count = int(ratio * len(self._excitatory) + 0.5)
@@ -186,6 +186,22 @@ class Letters(BuiltIn):
         return groups.ravel()
 
 
+class Classes(BuiltIn):
+    """Stimuli to tell apart. Each drives its own half of the input units, in 10 groups in turn."""
+
+    least_units = 2 * GROUPS
+
+    def label(self, index: int) -> str:
+        # Shuffled in blocks, so that all are shown equally often and none predicts the next.
+        block, place = divmod(index, self.settings.stim_classes)
+        order = _shuffle(self.noise_seed, Purpose.stimulus, block, self.settings.stim_classes)
+        return str(order[place])
+
+    def driven(self, index: int, inputs: NDArray[Any]) -> NDArray[np.bool_]:
+        groups = _shuffle(self.seed, Purpose.groups, int(self.label(index)), self.count)
+        return _in_turn(groups % (2 * GROUPS), self.duration)
+
+
 def make_stimulus(
     settings: Conditions,
     tables: Mapping[str, StimulusTable],
@@ -207,8 +223,8 @@ def make_stimulus(
     return stimulus
 
 
-_BUILT_IN: dict[str, type[Bars | Random | Letters]] = {"bars": Bars, "random": Random}
-_BUILT_IN |= dict.fromkeys(SEQUENCES, Letters)
+_BUILT_IN: dict[str, type[Bars | Random | Classes | Letters]] = dict.fromkeys(SEQUENCES, Letters)
+_BUILT_IN |= {"bars": Bars, "random": Random, "classes": Classes}
 
 
 def _shuffle(seed: int, purpose: Purpose, index: int, count: int) -> NDArray[np.int64]:
