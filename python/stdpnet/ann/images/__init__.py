@@ -1,0 +1,1 @@
+"""Labelled images: CIFAR-10 batches, IDX files, arrays and downloads."""

@@ -1,0 +1,173 @@
+"""Train, compress and evaluate, from names and paths."""
+
+import sys
+import time
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from stdpnet.ann.architecture import Architecture
+from stdpnet.ann.images.imageset import ImageSet
+from stdpnet.ann.images.sources import DIGITS, Source, load_images
+from stdpnet.ann.model import BATCH
+from stdpnet.ann.models import ModelSource, load_model
+from stdpnet.ann.network import CNN
+from stdpnet.ann.pruning import prune_filters
+from stdpnet.ann.storage import save_model
+from stdpnet.ann.training import Recipe, Training
+from stdpnet.errors import InputError
+from stdpnet.files import PathLike, check_writable
+from stdpnet.machine import thread_count
+from stdpnet.tables import Section
+
+
+def _recipe_for(data: ImageSet, settings: dict[str, Any]) -> Recipe:
+    """Grey images are mostly writing, which a mirror would change."""
+    count, height, width, colours = data.train.images.shape
+    side = min(height, width)
+    suited = {"batch": 128 if count >= 10_000 else 32, "flip": colours == 3, "shift": side // 10}
+    return Recipe.checked(suited | {"cutout": side // 4} | settings)
+
+
+def untrained(architecture: str | None, data: ImageSet, threads: int | None, **layout: Any) -> CNN:
+    size, (mean, sd) = data.train.images.shape[1:3], data.colour_statistics()
+    fitted = {"classes": len(data.classes), "mean": mean, "sd": sd, "image_size": size}
+    name = architecture or ("vgg19" if min(size) >= 16 else "vgg-small")
+    return CNN(Architecture.named(name, **fitted | layout), threads)
+
+
+def _fit(
+    model: CNN,
+    data: ImageSet,
+    recipe: Recipe,
+    out: PathLike | None,
+    half: bool,
+    force: bool,
+    progress: bool,
+) -> CNN:
+    checkpoint = None if out is None else Path(f"{out}.checkpoint")
+    training = Training(model, data, recipe, checkpoint)
+    for epoch in training.run():
+        if progress:
+            print(epoch.describe(recipe.epochs), file=sys.stderr)
+    model.origin |= {"data": data.name, "recipe": recipe.as_written()}
+    if training.chosen:
+        model.origin |= {
+            "epoch": training.chosen.number,
+            "validation_accuracy": training.chosen.validation_accuracy,
+        }
+    if out is not None and checkpoint:
+        save_model(model, out, half, force)
+        checkpoint.unlink(missing_ok=True)
+    return model
+
+
+def train(
+    architecture: str | None = None,
+    data: Source | None = None,
+    out: PathLike | None = None,
+    *,
+    half: bool = False,
+    threads: int | None = None,
+    force: bool = False,
+    progress: bool = False,
+    **settings: Any,
+) -> CNN:
+    """Trains a new network. With `out`, the same call picks up an interrupted training."""
+    if out is not None:
+        check_writable(Path(out), force)
+    layout, settings = Architecture.split(settings)
+    Recipe.checked(settings)
+    images = load_images(data)
+    recipe = _recipe_for(images, settings)
+    model = untrained(architecture, images, threads, **layout)
+    model.initialise(np.random.default_rng([recipe.seed, 4]))
+    return _fit(model, images, recipe, out, half, force, progress)
+
+
+def compress(
+    model: ModelSource | None = None,
+    data: Source | None = None,
+    out: PathLike | None = None,
+    *,
+    ratio: float = 3.0,
+    half: bool = False,
+    threads: int | None = None,
+    force: bool = False,
+    progress: bool = False,
+    **settings: Any,
+) -> CNN:
+    """Removes filters until an image takes `ratio` times fewer FLOPs, and fine-tunes the rest."""
+    if not ratio >= 1:
+        raise InputError(
+            f"The ratio says how many times fewer FLOPs, so it is at least 1, not {ratio}."
+        )
+    if out is not None:
+        check_writable(Path(out), force)
+    layout, settings = Architecture.split(settings)
+    whole, images = model_and_data(model, data, threads, **layout)
+    pruned = prune_filters(whole, ratio)
+    pruned.origin["flop_ratio"] = (
+        whole.architecture.multiply_adds / pruned.architecture.multiply_adds
+    )
+    recipe = _recipe_for(images, {"epochs": 10, "rate": 0.02} | settings)
+    return _fit(pruned, images, recipe, out, half, force, progress)
+
+
+@dataclass(frozen=True, repr=False)
+class Evaluation:
+    accuracy: float
+    parameters: int
+    multiply_adds: int
+    images: int
+    images_per_second: float
+    origin: dict[str, Any]
+
+    def as_dict(self) -> dict[str, Any]:
+        return asdict(self)
+
+    def __repr__(self) -> str:
+        rows = [
+            ["Accuracy", f"{self.accuracy:.2%} of {self.images:,} test images"],
+            ["Parameters", f"{self.parameters:,}"],
+            ["Multiply-adds", f"{self.multiply_adds:,} an image"],
+            ["Speed", f"{self.images_per_second:,.0f} images/s"],
+        ]
+        rows += [
+            [key.replace("_", " ").capitalize(), str(value)]
+            for key, value in self.origin.items()
+            if key != "recipe"
+        ]
+        return str(Section("Model", rows))
+
+
+def evaluate(
+    model: ModelSource | None = None,
+    data: Source | None = None,
+    *,
+    threads: int | None = None,
+    **layout: Any,
+) -> Evaluation:
+    network, images = model_and_data(model, data, threads, **layout)
+    network.logits(images.test.images[:BATCH])  # loads the kernels, which is not the model's speed
+    start = time.perf_counter()
+    accuracy, count = network.accuracy(*images.test), len(images.test.labels)
+    speed = count / (time.perf_counter() - start)
+    cost = network.architecture.multiply_adds
+    return Evaluation(accuracy, network.parameter_count, cost, count, speed, network.origin)
+
+
+def model_and_data(
+    model: ModelSource | None, data: Source | None, threads: int | None = None, **layout: Any
+) -> tuple[CNN, ImageSet]:
+    """With no model named: the shipped VGG, or for the digits a small one trained on the spot."""
+    network = None if model is None else load_model(model, threads, **layout)
+    images = load_images(data)
+    if network is None and images.name == DIGITS:
+        network = train(data=images, epochs=15, threads=1, **layout).copy(thread_count(threads))
+        network.origin = {"demo": "a small VGG, trained just now on scikit-learn's digits"}
+    network = network or load_model("vgg19", threads, **layout)
+    network.check_data(images)
+    return network, images

@@ -1,0 +1,195 @@
+import json
+from itertools import islice
+from pathlib import Path
+
+import numpy as np
+import pytest
+from safetensors.numpy import load_file, save_file
+
+from ann_reference import SHAPES, random_images, random_model
+from helpers import cli
+from stdpnet import InputError, ann
+from stdpnet.ann.pruning import prune_filters
+from stdpnet.ann.tasks import untrained
+from stdpnet.ann.training import Training
+
+
+def as_pytorch_vgg():
+    """A state_dict as torchvision names it: conv, norm, ReLU, pool, conv, norm, ReLU, pool."""
+    model = random_model({"widths": "4,M,6,M"})
+    places = {
+        "conv1.norm": "features.1",
+        "conv2.norm": "features.5",
+        "conv1": "features.0",
+        "conv2": "features.4",
+        "linear1": "classifier",
+    }
+    state = {}
+    for name, array in model.state().items():
+        module, _, part = name.rpartition(".")
+        state[f"{places[module]}.{part}"] = np.ascontiguousarray(array)
+    return model, state | {"features.1.num_batches_tracked": np.array([3])}
+
+
+@pytest.mark.parametrize("shape", SHAPES.values(), ids=SHAPES)
+def test_a_saved_model_loads_whole(shape):
+    model = random_model(shape)
+    ann.save_model(model, "model.safetensors")
+    assert ann.load_model("model.safetensors").digest() == model.digest()
+    with pytest.raises(InputError, match="exists"):
+        ann.save_model(model, "model.safetensors")
+
+
+@pytest.mark.parametrize(("name", "most"), [("vgg19", 1_710_000), ("resnet56", 860_000)])
+def test_the_shipped_models(name, most):
+    model = ann.load_model(name)
+    assert model.parameter_count <= most
+    assert len(model.convolutions) == {"vgg19": 16, "resnet56": 55}[name]
+    assert model.origin["validation_accuracy"] > 0.9
+    assert np.isfinite(model.logits(random_images(model)[0])).all()
+
+
+def test_a_pytorch_state_dict_loads_and_says_what_was_assumed():
+    model, state = as_pytorch_vgg()
+    state["features.0.bias"] = np.arange(4, dtype="f")
+    state["features.1.running_mean"] = state["features.1.running_mean"] + state["features.0.bias"]
+    save_file(state, "theirs.safetensors")
+    assert ann.load_model("theirs.safetensors").origin["assumed"]["widths"] == [4, "M", 6, "M"]
+    loaded = ann.load_model(
+        "theirs.safetensors", mean=model.architecture.mean, sd=model.architecture.sd
+    )
+    images, _ = random_images(model)
+    np.testing.assert_allclose(loaded.logits(images), model.logits(images), atol=1e-5)
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        (
+            {"features.4.weight": np.ones((6, 5, 3, 3), "f")},
+            r"conv2.weight has shape \(6, 5, 3, 3\)",
+        ),
+        ({"features.0.weight": np.ones((4, 3, 5, 5), "f")}, "conv1.weight has shape"),
+        ({"features.0.weight": np.ones((0, 3, 3, 3), "f")}, "empty"),
+        ({"features.0.bias": np.ones(7, "f")}, "features.0.bias"),
+        ({"attention.scale": np.ones(3, "f")}, "attention.scale"),
+        ({"classifier.bias": np.full(10, np.nan, "f")}, "NaN"),
+        ({"features.1.running_var": -np.ones(4, "f")}, "negative"),
+        ({"tail.0.weight": np.ones((6, 6, 3, 3), "f")}, "where this VGG pools"),
+    ],
+)
+def test_a_model_of_the_wrong_shape(change, message):
+    save_file(as_pytorch_vgg()[1] | change, "bad.safetensors")
+    with pytest.raises(InputError, match=message):
+        ann.load_model("bad.safetensors")
+
+
+def test_damaged_model_files():
+    ann.save_model(random_model(SHAPES["odd vgg"]), "model.safetensors")
+    content, rng = Path("model.safetensors").read_bytes(), np.random.default_rng(0)
+    Path("cut").write_bytes(content[:-9])
+    with pytest.raises(InputError, match="not a sound safetensors"):
+        ann.load_model("cut")
+    refused = 0
+    for place in rng.integers(0, int.from_bytes(content[:8], "little"), 300):
+        Path("hit").write_bytes(
+            content[:place] + bytes([rng.choice(list(b'09-",[xM'))]) + content[place + 1 :]
+        )
+        try:
+            ann.load_model("hit")
+        except InputError:
+            refused += 1
+    assert refused > 200
+
+
+def test_a_huge_architecture_is_refused_before_it_is_built():
+    with pytest.raises(InputError, match="of memory"):
+        ann.train(",".join(["4096"] * 1000), "digits")
+
+
+def test_training_learns_is_seeded_and_resumes():
+    def training(checkpoint=None, seed=1):
+        data = ann.load_images("digits")
+        model = untrained(None, data, 2).initialise(np.random.default_rng(0))
+        return Training(
+            model,
+            data,
+            ann.Recipe(epochs=4, batch=32, shift=1, cutout=2, flip=False, seed=seed),
+            checkpoint,
+        )
+
+    whole, saved = training(), Path("saved")
+    history = list(whole.run())
+    assert whole.model.accuracy(*ann.load_images("digits").test) > 0.9
+    assert list(islice(training(saved).run(), 2)) == history[:2]
+    with pytest.raises(InputError, match="other settings"):
+        training(saved, seed=2)
+    with pytest.raises(InputError, match="checkpoint of a training"):
+        ann.load_model(saved)
+    resumed = training(saved)
+    assert list(resumed.run()) == history[2:]
+    assert resumed.model.digest() == whole.model.digest()
+    assert list(training(seed=2).run()) != history
+
+
+@pytest.mark.parametrize(
+    ("schedule", "rates"),
+    [
+        ("linear", [0.5, 1, 0.5, 0.125]),
+        ("cosine", [0.5, 1, 0.5, 0.038]),
+        ("steps", [0.5, 1, 0.1, 0.01]),
+        ("constant", [0.5, 1, 1, 1]),
+    ],
+)
+def test_schedules(schedule, rates):
+    recipe = ann.Recipe(rate=1, warm_up=0.2, schedule=schedule)
+    assert [recipe.rate_at(done) for done in (0.1, 0.2, 0.6001, 0.9)] == pytest.approx(
+        rates, abs=1e-3
+    )
+
+
+def test_a_diverged_loss_is_named():
+    with pytest.raises(InputError, match="diverged"):
+        ann.train(data="digits", epochs=3, rate=1e6, batch_norm=False, out="model.safetensors")
+    assert not Path("model.safetensors").exists()
+
+
+@pytest.mark.parametrize("shape", SHAPES.values(), ids=SHAPES)
+def test_pruning_drops_dead_filters_and_keeps_the_function(shape):
+    model = random_model(shape)
+    state, whole = model.state(), model.architecture.multiply_adds
+    for name in state:
+        if name.startswith("conv2.") and "running" not in name:
+            state[name][:2] = 0
+    pruned, images = prune_filters(model, 1.0001), random_images(model)[0]
+    assert pruned.architecture.convolutions[1] == model.architecture.convolutions[1] - 1
+    np.testing.assert_allclose(pruned.logits(images), model.logits(images), atol=1e-4)
+    assert 2 <= whole / prune_filters(model, 2).architecture.multiply_adds < 2.6
+    with pytest.raises(InputError, match="at most"):
+        prune_filters(model, 1e4)
+
+
+def test_multiply_adds_match_the_published_counts():
+    assert ann.Architecture.named("resnet56").multiply_adds == pytest.approx(125.5e6, rel=0.001)
+    assert ann.Architecture.named("vgg19-full").multiply_adds == pytest.approx(398.1e6, rel=0.001)
+
+
+def test_the_commands():
+    trained = json.loads(
+        cli("cnn", "train", "--data", "digits", "--epochs", 5, "--half", "--json").stdout
+    )
+    assert {tensor.dtype for tensor in load_file(trained["file"]).values()} == {np.dtype("float16")}
+    small = json.loads(
+        cli("cnn", "compress", trained["file"], "--data", "digits", "--ratio", 2, "--json").stdout
+    )
+    assert trained["multiply_adds"] >= 2 * small["multiply_adds"]
+    found = json.loads(cli("cnn", "evaluate", small["file"], "--data", "digits", "--json").stdout)
+    assert (
+        found["accuracy"] > 0.95
+        and found["parameters"] < trained["parameters"]
+        and found["images_per_second"] > 0
+    )
+    wrong = cli("cnn", "evaluate", "vgg19", "--data", "digits")
+    assert (
+        wrong.returncode == 2 and "(32, 32, 3)" in wrong.stderr and "Traceback" not in wrong.stderr
+    )
