@@ -13,8 +13,12 @@ _HOMES = {
     "Simulation": "run.stepwise",
     "SpikeTrains": "spikes.trains",
     "StimulusTable": "spiking.stimulus_table",
+    "compare": "experiments.compare.experiment",
+    "decay": "experiments.decay.experiment",
+    "drift": "experiments.drift.experiment",
     "find_patterns": "patterns.search",
     "load": "run.results",
+    "load_study": "experiments.studies",
     "read_spikes": "run.patterns",
     "resume": "run.whole",
     "simulate": "run.whole",
@@ -24,8 +28,14 @@ _HOMES = {
 __all__ = list(_HOMES)
 
 if TYPE_CHECKING:
+    from stdpnet import ann as ann
+    from stdpnet import representations as representations
     from stdpnet.circuits.circuit import Circuit as Circuit
     from stdpnet.errors import InputError as InputError
+    from stdpnet.experiments.compare.experiment import compare as compare
+    from stdpnet.experiments.decay.experiment import decay as decay
+    from stdpnet.experiments.drift.experiment import drift as drift
+    from stdpnet.experiments.studies import load_study as load_study
     from stdpnet.experiments.sweep import sweep as sweep
     from stdpnet.patterns.search import find_patterns as find_patterns
     from stdpnet.run.analysis import stimulus_dependent_units as stimulus_dependent_units
@@ -40,8 +50,8 @@ if TYPE_CHECKING:
 
 
 def __getattr__(name: str) -> Any:
-    if name == "plots":
-        return import_module("stdpnet.plots")
+    if name in ("ann", "plots", "representations"):
+        return import_module(f"stdpnet.{name}")
     if name not in _HOMES:
         raise AttributeError(f"module 'stdpnet' has no attribute {name!r}")
     return getattr(import_module(f"stdpnet.{_HOMES[name]}"), name)

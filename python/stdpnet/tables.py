@@ -17,4 +17,4 @@ class Section:
 
 
 def number(value: float | None, style: str = ".3g") -> str:
-    return "n/a" if value is None else format(value, style)
+    return "n/a" if value is None or value != value else format(value, style)

@@ -10,7 +10,19 @@ from typing import Annotated
 import typer
 
 from stdpnet import __version__
-from stdpnet.cli import analyze, export, patterns, plot, report, resume, simulate, sweep
+from stdpnet.cli import (
+    analyze,
+    cnn,
+    compare,
+    drift,
+    export,
+    patterns,
+    plot,
+    report,
+    resume,
+    simulate,
+    sweep,
+)
 from stdpnet.errors import InputError
 
 app = typer.Typer(
@@ -28,8 +40,11 @@ for command in (
     patterns.patterns,
     export.export,
     sweep.sweep,
+    drift.drift,
+    compare.compare,
 ):
     app.command()(command)
+app.add_typer(cnn.app, name="cnn")
 
 
 def _print_version(wanted: bool) -> None:

@@ -7,13 +7,15 @@ from stdpnet.cli import options
 
 
 def plot(
-    file: Annotated[Path, Argument(help="A run file or, for the sweep plot, a sweep's folder.")],
+    file: Annotated[Path, Argument(help="A run file, or the folder of a sweep or a study.")],
     kind: Annotated[
         str,
         Argument(
             help="circuit, levels, synapses, raster, psth, rates, degrees, projections, lattice, "
             "pattern-raster, pattern-onsets or sweep, as PNG, SVG or PDF; or stimulus-movie, "
-            "activity-movie or emergence-movie, as GIF."
+            "activity-movie or emergence-movie, as GIF. Of a study: decay-accuracy, decay-cka, "
+            "decay-pca, decay-weights, drift-tuning, drift-decoding, drift-signatures, "
+            "drift-nullspace, compare-injury, compare-pruning or compare-development."
         ),
     ],
     out: options.OutFile,

@@ -1,21 +1,21 @@
+from pathlib import Path
 from typing import Annotated
 
-from typer import Option
+from typer import Argument, Option
 
-import stdpnet
 from stdpnet.cli import options
 
 
 def report(
-    file: options.RunFile,
+    file: Annotated[
+        Path, Argument(help="A run, or the results of cnn decay, drift or compare.", readable=False)
+    ],
     out: options.OutFile,
     patterns: Annotated[bool, Option(help="Include a short search for firing patterns.")] = True,
     force: options.Force = False,
     as_json: options.Json = False,
 ) -> None:
-    """Write one HTML page with a run's settings, findings and figures."""
+    """Write one HTML page with the settings, findings and figures."""
     from stdpnet import plots
 
-    options.show_file(
-        as_json, plots.report(stdpnet.load(file), out, force=force, patterns=patterns)
-    )
+    options.show_file(as_json, plots.report(file, out, force=force, patterns=patterns))

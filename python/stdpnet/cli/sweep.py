@@ -11,8 +11,8 @@ from stdpnet.cli import options
 def sweep(
     description: Annotated[Path, Argument(help="Settings and seeds.", metavar="SWEEP.toml")],
     out: Annotated[Path, Option(help="The folder for the runs and table.csv.", metavar="DIR")],
-    scheduler: Annotated[str | None, Option(help="A Dask scheduler.", metavar="ADDRESS")] = None,
-    workers: Annotated[int | None, Option(help="Local processes; one a core by default.")] = None,
+    scheduler: options.Scheduler = None,
+    workers: options.Workers = None,
     table_only: Annotated[bool, Option("--table-only", help="Keep no run files.")] = False,
     force: options.Force = False,
     as_json: options.Json = False,

@@ -21,7 +21,7 @@ Endings = Generator[tuple[int, Any], None, None]
 
 _TRIES = 2
 # Each worker has a core to itself, so idle library threads would only take time from the others.
-_ONE_THREAD = {"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1"}
+_ONE_THREAD = {"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1", "NUMBA_NUM_THREADS": "1"}
 
 
 class _Worker:

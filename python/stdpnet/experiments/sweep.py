@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-import sys
 from collections.abc import Iterator, Mapping
 from contextlib import closing
 from dataclasses import dataclass
@@ -11,9 +10,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from stdpnet.errors import InputError
+from stdpnet.experiments.folder import OUTCOMES, announced, claim, save_table
 from stdpnet.experiments.plan import Case, read_plan
 from stdpnet.experiments.pools import Endings, run_locally, run_on_dask
-from stdpnet.files import PathLike, check_writable, new_file, writing
+from stdpnet.files import PathLike, new_file
 from stdpnet.machine import allowed_cores, memory_limit
 from stdpnet.run.progress import is_watched
 from stdpnet.run.results import Run
@@ -23,9 +23,6 @@ from stdpnet.spiking.protocol import Protocol, make_protocol
 
 if TYPE_CHECKING:
     import pandas as pd
-
-TABLE = "table.csv"
-_OUTCOMES = "outcomes"
 
 
 def sweep(
@@ -45,9 +42,7 @@ def sweep(
     """
     plan, folder = read_plan(description), Path(out).absolute()
     keep = plan.keep_runs if keep_runs is None else keep_runs
-    if workers is not None and workers < 1:
-        raise InputError(f"workers must be 1 or more, not {workers}.")
-    _claim(folder, force)
+    claim(folder, force, workers)
 
     runs = [_identify(case, folder, keep) for case in plan.cases]
     unique = {run.name: run for run in runs if isinstance(run, _Run)}
@@ -57,17 +52,11 @@ def sweep(
         (run for run in unique.values() if not endings[run.name]), key=lambda run: -run.work
     )
     shown = is_watched() if progress is None else progress
-    if shown:
-        print(f"{len(missing)} of {len(unique)} runs to do, in {folder}", file=sys.stderr)
+    started, names = _execute(missing, workers, scheduler), [run.name for run in missing]
     try:
-        with closing(_execute(missing, workers, scheduler)) as ended:
-            for count, (number, ending) in enumerate(ended, start=1):
-                endings[missing[number].name] = ending
-                if shown:
-                    verdict = f"failed: {ending}" if isinstance(ending, BaseException) else "done"
-                    print(
-                        f"{count}/{len(missing)} {missing[number].name} {verdict}", file=sys.stderr
-                    )
+        with closing(announced(started, names, len(unique), folder, shown)) as ended:
+            for name, ending in ended:
+                endings[name] = ending
     finally:
         rows = (
             _row(case, endings[run.name] if isinstance(run, _Run) else run, run if keep else None)
@@ -94,7 +83,7 @@ class _Run:
 
     @property
     def outcome_file(self) -> Path:
-        return self.folder / _OUTCOMES / f"{self.name}.json"
+        return self.folder / OUTCOMES / f"{self.name}.json"
 
     def outcome(self) -> Any:
         try:
@@ -122,14 +111,6 @@ def measure(run: Run) -> dict[str, Any]:
     summary, findings = run.summary(), run.analyze(history=False)
     columns = {name: summary[name] for name in ("spikes", "excitatory_rate", "inhibitory_rate")}
     return columns | findings.columns() | {"warnings": " ".join(summary["warnings"])}
-
-
-def _claim(folder: Path, force: bool) -> None:
-    """The table is a sweep's to rewrite only in a folder that a sweep made."""
-    with writing(folder):
-        folder.mkdir(parents=True, exist_ok=True)
-        check_writable(folder / TABLE, force or (folder / _OUTCOMES).is_dir())
-        (folder / _OUTCOMES).mkdir(exist_ok=True)
 
 
 def _identify(case: Case, folder: Path, keep: bool) -> _Run | InputError:
@@ -193,11 +174,5 @@ def _save_table(rows: Iterator[dict[str, Any]], folder: Path) -> "pd.DataFrame":
     )
     table = pd.DataFrame(listed)
     table = table[[*settings, *(column for column in table if column not in settings)]]
-    with new_file(folder / TABLE, force=True) as scratch:
-        table.astype(object).map(_spreadsheet_text).to_csv(scratch, index=False)
+    save_table(table, folder)
     return table
-
-
-def _spreadsheet_text(cell: Any) -> Any:
-    """A spreadsheet would run text that starts like a formula."""
-    return f"'{cell}" if isinstance(cell, str) and cell.startswith(tuple("=+-@\t\r")) else cell

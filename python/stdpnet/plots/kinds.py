@@ -8,8 +8,11 @@ from typing import Any, NamedTuple
 from matplotlib.figure import Figure
 
 from stdpnet.errors import InputError, choose
+from stdpnet.experiments.studies import load_study
+from stdpnet.experiments.study import Study
 from stdpnet.files import PathLike, new_file
 from stdpnet.patterns.results import Patterns
+from stdpnet.plots import comparison, decay, drift
 from stdpnet.plots.activity import psth, raster
 from stdpnet.plots.animations import activity_movie, emergence_movie, stimulus_movie
 from stdpnet.plots.circuit import circuit
@@ -24,6 +27,7 @@ from stdpnet.run.results import Run, load
 class Kind(NamedTuple):
     draw: Callable[..., Any]
     inches: float
+    rows: float = 1
 
 
 KINDS = {
@@ -42,18 +46,29 @@ KINDS = {
     "stimulus-movie": Kind(stimulus_movie, 5),
     "activity-movie": Kind(activity_movie, 5),
     "emergence-movie": Kind(emergence_movie, 5),
+    "decay-accuracy": Kind(decay.decay_accuracy, 14),
+    "decay-cka": Kind(decay.decay_cka, 14, 2.6),
+    "decay-pca": Kind(decay.decay_pca, 12, 1.9),
+    "decay-weights": Kind(decay.decay_weights, 10),
+    "drift-tuning": Kind(drift.drift_tuning, 10, 2.4),
+    "drift-decoding": Kind(drift.drift_decoding, 12),
+    "drift-signatures": Kind(drift.drift_signatures, 12),
+    "drift-nullspace": Kind(drift.drift_nullspace, 5),
+    "compare-injury": Kind(comparison.compare_injury, 14, 2),
+    "compare-pruning": Kind(comparison.compare_pruning, 14, 2),
+    "compare-development": Kind(comparison.compare_development, 12),
 }
 _STILL_FORMATS = (".png", ".svg", ".pdf")
 
 
 def figure(source: Any, kind: str, **options: Any) -> tuple[Figure, Any]:
     """A figure that pyplot does not know of, and what the plot returned."""
-    canvas = Figure((KINDS[kind].inches, PANEL_INCHES), layout="constrained")
+    canvas = Figure((KINDS[kind].inches, KINDS[kind].rows * PANEL_INCHES), layout="constrained")
     return canvas, KINDS[kind].draw(source, canvas.subplots(), **options)
 
 
 def save(source: Any, kind: str, out: PathLike, *, force: bool = False, **options: Any) -> Path:
-    """Draws one of KINDS from a run, a sweep's table or found patterns, or from the file of one."""
+    """Draws one of KINDS from a run, a sweep's table, found patterns or a study, or its file."""
     kind, path = choose("plot", kind.replace("_", "-"), KINDS), Path(out)
     formats = (".gif",) if kind.endswith("movie") else _STILL_FORMATS
     if path.suffix.lower() not in formats:
@@ -62,7 +77,15 @@ def save(source: Any, kind: str, out: PathLike, *, force: bool = False, **option
         raise InputError(f"The {kind} plot has no use for --{min(unused)}.")
 
     with new_file(path, force) as scratch:
-        if kind != "sweep" and not isinstance(source, Run | Patterns):
+        if (family := kind.partition("-")[0]) in ("decay", "drift", "compare"):
+            source = source if isinstance(source, Study) else load_study(source)
+            if source.kind != family:
+                raise InputError(
+                    f"The {kind} plot is of a {family} study, not a {source.kind} one."
+                )
+        elif isinstance(source, Study):
+            raise InputError(f"The plots of this study have names that start with {source.kind}-.")
+        elif kind != "sweep" and not isinstance(source, Run | Patterns):
             source = load(source)
         if kind.startswith("pattern") and isinstance(source, Run):
             source = source.patterns()

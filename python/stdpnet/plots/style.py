@@ -19,24 +19,35 @@ PANEL_INCHES = 3.6
 Target = Axes | Sequence[Axes] | None
 
 
-def panels(ax: Target, count: int = 1, width: float = 1) -> list[Axes]:
+def panels(ax: Target, count: int = 1, width: float = 1, rows: int = 1) -> list[Axes]:
     """`count` axes in a row: new ones, those given, or a division of the one given."""
     if ax is None:
         from matplotlib import pyplot as plt
 
         ax = plt.figure(
-            layout="constrained", figsize=(PANEL_INCHES * width * count, PANEL_INCHES)
+            layout="constrained", figsize=(PANEL_INCHES * width * count / rows, PANEL_INCHES * rows)
         ).subplots()
     axes = [ax] if isinstance(ax, Axes) else list(ax)
     if len(axes) == 1 < count and (place := axes[0].get_subplotspec()):
         axes[0].set_visible(False)
-        grid = place.subgridspec(1, count)
-        axes = [axes[0].figure.add_subplot(grid[column]) for column in range(count)]
+        grid = place.subgridspec(rows, count // rows)
+        axes = [axes[0].figure.add_subplot(grid[cell]) for cell in range(count)]
     if len(axes) != count:
         raise InputError(f"This plot needs {count} axes, or one subplot to divide.")
     for panel in axes:
         panel.spines[["top", "right"]].set_visible(False)
     return axes
+
+
+def panel_grid(ax: Target, rows: int, columns: int) -> list[list[Axes]]:
+    """As `panels`, in several rows."""
+    axes = panels(ax, rows * columns, rows=rows)
+    return [axes[row * columns : (row + 1) * columns] for row in range(rows)]
+
+
+def band(ax: Axes, x: Any, mean: Any, spread: Any, marker: str = "o", **style: Any) -> None:
+    ax.plot(x, mean, marker=marker, markersize=3, **style)
+    ax.fill_between(x, mean - spread, mean + spread, color=style["color"], alpha=0.18, lw=0)
 
 
 def legend_above(ax: Axes, **options: Any) -> None:

@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from scipy.special import stdtrit
 
 from stdpnet.errors import InputError, choose
-from stdpnet.experiments.sweep import TABLE
+from stdpnet.experiments.folder import TABLE
 from stdpnet.files import PathLike, reading
 from stdpnet.plots.style import SERIES, Target, literal, panels
 

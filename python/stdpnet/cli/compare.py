@@ -1,0 +1,45 @@
+from typing import Annotated
+
+from typer import Option
+
+import stdpnet
+from stdpnet.cli import options, studies
+
+
+def compare(
+    data: Annotated[
+        str | None,
+        Option(
+            help="A folder that holds CIFAR-10, mnist, kmnist and fashion-mnist, or download. "
+            "Without it, a demo on the digits.",
+            metavar="DIR",
+        ),
+    ] = None,
+    out: studies.Folder = None,
+    cnn: Annotated[
+        str | None, Option(help="vgg19, resnet56 or a safetensors file.", metavar="MODEL")
+    ] = None,
+    kept: studies.Kept = None,
+    seeds: Annotated[int | None, Option(help="Repeats of each model (5; 3 in the demo).")] = None,
+    seed: options.Seed = None,
+    assignments: options.Assignments = None,
+    workers: options.Workers = None,
+    scheduler: options.Scheduler = None,
+    force: options.Force = False,
+    as_json: options.Json = False,
+) -> None:
+    """Put the spiking network, the CNN and the MLP through one injury schedule."""
+    from stdpnet.experiments.compare.settings import CompareSettings
+
+    settings = options.settings(assignments, CompareSettings, kept=kept, seeds=seeds, seed=seed)
+    studies.conduct(
+        stdpnet.compare,
+        out,
+        as_json,
+        data=data,
+        cnn=cnn,
+        workers=workers,
+        scheduler=scheduler,
+        force=force,
+        **settings,
+    )

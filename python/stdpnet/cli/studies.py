@@ -1,0 +1,38 @@
+"""What `cnn decay`, `drift` and `compare` share."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Option
+
+from stdpnet.cli import options
+
+if TYPE_CHECKING:
+    from stdpnet.experiments.study import Study
+
+Folder = Annotated[
+    Path | None,
+    Option(
+        "--out",
+        help="The folder for the results; named after the settings by default.",
+        metavar="DIR",
+    ),
+]
+Kept = Annotated[
+    float | None,
+    Option(help="The fraction of its weight that an injured synapse keeps each round (0.5)."),
+]
+
+
+def conduct(
+    experiment: Callable[..., "Study"], out: Path | None, as_json: bool, **arguments: Any
+) -> None:
+    from stdpnet.experiments.repeats import AUTOMATIC
+    from stdpnet.experiments.study import REPORT
+
+    study = experiment(out=out or AUTOMATIC, progress=True, **arguments)
+    from stdpnet.plots import report
+
+    page = report(study, Path(study.folder or "") / REPORT, force=True)
+    options.show(as_json, study.as_dict(), f"{study}\n\n{page}")

@@ -1,0 +1,1 @@
+"""One injury schedule across the spiking network, the CNN and the MLP."""

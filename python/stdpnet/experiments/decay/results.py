@@ -1,0 +1,136 @@
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from stdpnet.experiments.statistics import plus_minus, records, summarised
+from stdpnet.experiments.study import Study
+from stdpnet.tables import Section, number
+
+
+def label_of(retraining: str, images: int) -> str:
+    return f"{retraining}-{images}-"
+
+
+def name_of(retraining: object, images: object) -> str:
+    names = {"sgd": f"{images} images", "statistics": f"statistics only, {images}"}
+    return names.get(str(retraining), "no retraining")
+
+
+class Decay(Study):
+    kind, title = "decay", "Synaptic decay in a CNN"
+
+    @property
+    def accuracy(self) -> pd.DataFrame:
+        """Over the repeats."""
+        summary = summarised(self.table, ["retraining", "images", "injured", "stage"], "accuracy")
+        order = summary["retraining"].map({"sgd": 0, "none": 1, "statistics": 2})
+        return summary.iloc[np.lexsort([-summary["images"], order])].reset_index(drop=True)
+
+    @property
+    def shares(self) -> list[float]:
+        """Injured after each round."""
+        return sorted(set(self.table["injured"]) - {0})
+
+    @property
+    def cka(self) -> NDArray[Any]:
+        """Repeat, round, stage (decayed, retrained), healthy layer, injured layer."""
+        return self._by_round("cka")
+
+    @property
+    def places_kept(self) -> NDArray[Any]:
+        """Repeat, round, since (health, this round's decay), layer, of (top 1%, top one)."""
+        images = self.notes["settings"]["analysed"]
+        return self._by_round("places_kept", label_of("sgd" if images else "none", images))
+
+    def _by_round(self, name: str, prefix: str = "") -> NDArray[Any]:
+        """Of the repeats that got furthest."""
+        found = self.gathered(name, prefix)
+        return np.array([array for array in found if len(array) == max(map(len, found))])
+
+    def cka_by_depth(self) -> list[dict[str, Any]]:
+        """Like layer against like, averaged over each third of the layers."""
+        if not self.cka.size:
+            return []
+        thirds = np.array_split(
+            self.cka.diagonal(axis1=3, axis2=4).mean(axis=0, dtype=float), 3, axis=2
+        )
+        means = [np.ma.masked_invalid(third).mean(axis=2).filled(np.nan) for third in thirds]
+        return [
+            {"injured": share, "stage": stage}
+            | {
+                depth: float(mean[done, place])
+                for depth, mean in zip(("early", "middle", "late"), means, strict=True)
+            }
+            for done, share in enumerate(self.shares[: len(means[0])])
+            for place, stage in enumerate(("decayed", "retrained"))
+        ]
+
+    def largest_weights(self) -> list[dict[str, Any]]:
+        """Averaged over layers and repeats."""
+        if not self.places_kept.size:
+            return []
+        return [
+            {
+                "injured": share,
+                "top_percent_in_place": kept[0, 0],
+                "top_moved_since_health": 1 - kept[0, 1],
+                "top_moved_by_retraining": 1 - kept[1, 1],
+            }
+            for share, kept in zip(self.shares, self.places_kept.mean(axis=(0, 3)), strict=False)
+        ]
+
+    def findings(self) -> dict[str, Any]:
+        return {
+            "accuracy": records(self.accuracy),
+            "cka": self.cka_by_depth(),
+            "largest_weights": self.largest_weights(),
+        }
+
+    def sections(self) -> list[Section]:
+        sections = []
+        for (retraining, images), run in self.accuracy.groupby(
+            ["retraining", "images"], sort=False
+        ):
+            rows = [
+                [f"{share:.0%}", *(plus_minus(r["mean"], r["sd"], 100, 1) for r in records(stages))]
+                for share, stages in run.groupby("injured")
+            ]
+            title = f"Accuracy, %: {name_of(retraining, images)} (mean ± SD of {run['n'].min()})"
+            header = ("Injured", "Decayed", "Retrained")[: 3 if images else 2]
+            sections.append(Section(title, [row[: len(header)] for row in rows], header))
+        analysed = f"{self.notes['settings']['analysed']} images"
+        if cka := self.cka_by_depth():
+            rows = [
+                [
+                    f"{a['injured']:.0%}",
+                    *(
+                        f"{number(a[d], '.2f')} → {number(b[d], '.2f')}"
+                        for d in ("early", "middle", "late")
+                    ),
+                ]
+                for a, b in zip(cka[::2], cka[1::2], strict=True)
+            ]
+            sections.append(
+                Section(
+                    f"CKA with health, decayed → retrained: {analysed}",
+                    rows,
+                    ("Injured", "Early layers", "Middle", "Late"),
+                )
+            )
+        if largest := self.largest_weights():
+            header = (
+                "Injured",
+                "Top 1% still in place",
+                "Layers whose top weight moved",
+                "By this retraining",
+            )
+            sections.append(
+                Section(
+                    f"Largest weights: {analysed}",
+                    [[f"{v:.0%}" for v in row.values()] for row in largest],
+                    header,
+                )
+            )
+        return sections

@@ -1,0 +1,1 @@
+"""Representational drift under continual learning, after Anthes, Thorat, König and Kietzmann."""

@@ -1,0 +1,91 @@
+"""Draws an instance's tasks from the image sets."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from stdpnet.ann.continual import Curriculum
+from stdpnet.ann.images.imageset import ImageSet, Split
+from stdpnet.ann.images.sources import DIGITS, Source, load_images
+from stdpnet.errors import InputError
+
+Sources = Source | Sequence[Source] | None
+_SETS = ("mnist", "kmnist", "fashion-mnist")
+DEMO = {"epochs": 20, "batch": 32}
+
+
+class Task(NamedTuple):
+    train: Split
+    test: Split
+
+
+def load_sets(data: Sources) -> list[ImageSet]:
+    """The digits, the paper's three sets, or any that are listed."""
+    if isinstance(data, list | tuple):
+        return [load_images(source) for source in data]
+    assert not isinstance(data, Sequence) or isinstance(data, str)
+    if (
+        isinstance(data, ImageSet)
+        or data is None
+        or str(data).lower() == DIGITS
+        or str(data).endswith(".npz")
+    ):
+        return [load_images(data or DIGITS)]
+    return [load_images(data, name, alone=False) for name in _SETS]
+
+
+def is_demo(sets: Sequence[ImageSet]) -> bool:
+    return [images.name for images in sets] == [DIGITS]
+
+
+def check_sets(sets: Sequence[ImageSet], plan: Curriculum) -> None:
+    if len(kinds := {f"{s.train.images.dtype} {s.train.images.shape[1:]}" for s in sets}) != 1:
+        raise InputError(f"The image sets must be of one kind, not {sorted(kinds)}.")
+    classes, needed = (
+        sum(len(s.classes) for s in sets),
+        plan.ways * (1 if is_demo(sets) else plan.tasks),
+    )
+    if classes < needed:
+        raise InputError(
+            f"The tasks need {needed} classes, but there are {classes}. Lower tasks or ways."
+        )
+    for images in sets:
+        if (
+            min(
+                np.bincount(part.labels, minlength=len(images.classes)).min()
+                for part in (images.train, images.test)
+            )
+            < 2
+        ):
+            raise InputError(
+                f"Every class of {images.name} needs 2 or more training and test images."
+            )
+
+
+def draw_tasks(sets: Sequence[ImageSet], plan: Curriculum, rng: np.random.Generator) -> list[Task]:
+    """Without overlap. The digits have too few classes, so their tasks also shuffle the pixels."""
+    classes = [(images, label) for images in sets for label in range(len(images.classes))]
+    order, tasks = rng.permutation(len(classes)), []
+    for number in range(plan.tasks):
+        pixels: slice | np.ndarray = slice(None)
+        chosen = order[number * plan.ways : (number + 1) * plan.ways]
+        if is_demo(sets):
+            pixels, chosen = (
+                rng.permutation(sets[0].test.images[0].size),
+                rng.permutation(len(classes))[: plan.ways],
+            )
+        parts = []
+        for part in "train", "test":
+            splits = [(getattr(classes[c][0], part), classes[c][1]) for c in chosen]
+            members = [split.images[split.labels == label] for split, label in splits]
+            labels = np.repeat(np.arange(plan.ways), [len(images) for images in members])
+            parts.append(Split(np.concatenate(members).reshape(len(labels), -1)[:, pixels], labels))
+        tasks.append(Task(*parts))
+    return tasks
+
+
+def first_of_each(split: Split, count: int) -> Split:
+    """The first `count` images of each class."""
+    places = [np.flatnonzero(split.labels == label)[:count] for label in np.unique(split.labels)]
+    return split.take(np.concatenate(places))

@@ -1,0 +1,38 @@
+"""Means, intervals and tests over independent repeats."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+from scipy import special
+
+
+def summarised(table: pd.DataFrame, by: Sequence[str], measure: str) -> pd.DataFrame:
+    """For each group: mean, sd, n, and `margin`, the half-width of Student's 95% interval."""
+    summary = table.groupby(list(by))[measure].agg(mean="mean", sd="std", n="count")
+    summary["margin"] = (
+        special.stdtrit(summary["n"] - 1, 0.975) * summary["sd"] / np.sqrt(summary["n"])
+    )
+    return summary.reset_index()
+
+
+def against_zero(values: ArrayLike) -> dict[str, float]:
+    """The mean, its 95% margin, and the p of a two-sided t-test. NaN if there are too few."""
+    row = summarised(pd.DataFrame({"all": 0, "value": values}), ["all"], "value").iloc[0]
+    with np.errstate(all="ignore"):
+        t = np.abs(row["mean"]) / row["sd"] * np.sqrt(row["n"])
+    p = 2 * special.stdtr(row["n"] - 1, -t)
+    return {"mean": float(row["mean"]), "margin": float(row["margin"]), "p": float(p)}
+
+
+def plus_minus(mean: Any, spread: Any, scale: float = 1, digits: int = 2) -> str:
+    if np.isnan(mean):
+        return "n/a"
+    text = f"{scale * mean:.{digits}f}"
+    return text if np.isnan(spread) else f"{text} ± {scale * spread:.{digits}f}"
+
+
+def records(table: pd.DataFrame) -> list[dict[Any, Any]]:
+    return table.to_dict("records")

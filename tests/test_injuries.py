@@ -1,0 +1,127 @@
+import h5py
+import numpy as np
+import pytest
+
+import reference
+import stdpnet
+from helpers import BUSY, assert_same_run, assert_same_spikes
+from stdpnet import InputError
+from stdpnet.experiments.injury import NEVER, InjurySchedule
+from stdpnet.spiking.protocol import make_protocol
+
+
+def injure_every_third(simulation, kept=0.37):
+    chosen = simulation.run.synapses()
+    simulation.injure(chosen.pre[::3], chosen.post[::3], kept)
+    return chosen
+
+
+def test_injured_synapses_follow_the_reference():
+    with stdpnet.Simulation(**BUSY) as simulation:
+        plastic = simulation.run.synapses()
+        simulation.advance("61ms").injure(plastic.pre[::3], plastic.post[::3], 0.37).advance(
+            "239ms"
+        )
+        spikes, fixed = simulation.run.spikes(), simulation.run.fixed_synapses()
+    injury = 61, np.arange(len(plastic)) % 3 == 0, 0.37
+    expected = reference.simulate(
+        make_protocol(BUSY | {"duration": "300ms"}), plastic, fixed, injury
+    )
+    times, units = np.nonzero(expected.S)
+    assert (times > 100).sum() > 500
+    np.testing.assert_array_equal(spikes.times, times)
+    np.testing.assert_array_equal(spikes.units, units)
+
+
+def test_injury_keeps_runs_reproducible_across_threads_and_checkpoints(instruction_set):
+    with stdpnet.Simulation(**BUSY, threads=1, out="whole.h5") as whole:
+        injure_every_third(whole.advance("301ms"))
+        whole.advance("699ms")
+    with stdpnet.Simulation(**BUSY, threads=3, out="parts.h5") as parts:
+        injure_every_third(parts.advance("301ms"))
+    stdpnet.resume("parts.h5", duration="556ms", threads=2)
+    assert_same_run(stdpnet.resume("parts.h5", duration="1s", threads=5), stdpnet.load("whole.h5"))
+
+
+def test_injured_weights_are_frozen_and_decay_again():
+    with stdpnet.Simulation(**BUSY, out="run.h5") as simulation:
+        before = injure_every_third(simulation.advance("300ms"), 0.5)
+        assert len(simulation.run.synapses()) == len(before) - len(before.pre[::3])
+        simulation.advance("700ms").injure(before.pre[::3], before.post[::3], 0.5)
+    injured = stdpnet.load("run.h5").injured_synapses()
+    np.testing.assert_array_equal([injured.pre, injured.post], [before.pre[::3], before.post[::3]])
+    np.testing.assert_allclose(injured.weight, before.activation[::3] * 0.84 / 4, rtol=1e-6)
+    assert set(injured.since) == {300}
+    with h5py.File("run.h5") as file:
+        assert file.attrs["format_version"] == 2
+
+
+def test_injuring_nothing_changes_nothing():
+    with stdpnet.Simulation(**BUSY) as simulation, simulation.advance("301ms").branch() as twin:
+        twin.injure([], []).advance("500ms")
+        assert_same_spikes(simulation.advance("500ms").run.spikes(), twin.run.spikes())
+        assert not len(twin.run.injured_synapses())
+
+
+def test_bad_injuries_leave_the_run_whole():
+    with stdpnet.Simulation(**BUSY) as simulation:
+        pre, post = (
+            int(ids[0]) for ids in (simulation.run.synapses().pre, simulation.run.synapses().post)
+        )
+        with pytest.raises(InputError, match="Advance"):
+            simulation.injure([pre], [post])
+        inhibitory = simulation.advance("1ms").run.units.inhibitory.argmax()
+        for arguments, message in [
+            (([pre], [post, post]), "equally long"),
+            (([pre, pre], [post, post]), "twice"),
+            (([inhibitory], [post]), "Only plastic"),
+            (([pre], [10**12]), "Only plastic"),
+            (([pre], [post], np.nan), "kept"),
+            (([pre], [post], 1e300), "at most"),
+        ]:
+            with pytest.raises(InputError, match=message):
+                simulation.injure(*arguments)
+        assert simulation.surviving_fraction == 1
+
+
+def test_responses_count_each_presentations_spikes():
+    run = stdpnet.simulate(
+        **BUSY | {"stim": "classes"}, stim_period="300ms", stim_classes=3, duration="2s"
+    )
+    counts, labels, onsets = run.responses("200ms").arrays().values()
+    assert list(onsets) == [300, 600, 900, 1200, 1500, 1800] and sorted(labels[2:5]) == [
+        "0",
+        "1",
+        "2",
+    ]
+    expected = np.bincount(run.spikes("900ms", "1100ms").units, minlength=400)
+    np.testing.assert_array_equal(counts[2], expected[~run.units.is_input])
+    driven = [frozenset(run.stimulus(f"{t}ms", f"{t + 200}ms").units) for t in onsets]
+    assert len(set(zip(labels, driven, strict=True))) == len(set(driven)) == 3
+    assert {len(units) for units in driven} <= set(range(12, 21))
+
+
+SIZES = {f"conv{n}": 1000 for n in range(1, 10)} | {"linear1": 1000}
+
+
+def test_each_round_injures_an_exact_further_share():
+    onsets = InjurySchedule().onsets(SIZES, np.random.default_rng(0))
+    assert list(np.bincount(np.concatenate(list(onsets.values())))) == [0] + [1000] * 10
+    assert all(abs(onset.mean() - 5.5) < 0.4 for onset in onsets.values())
+
+
+def test_injury_can_be_confined_or_spread():
+    confined = InjurySchedule.checked({"layers": "CONV2-conv3,linear1", "rounds": 2, "step": 0.25})
+    hit = {
+        name: (onset < NEVER).sum()
+        for name, onset in confined.onsets(SIZES, np.random.default_rng(0)).items()
+    }
+    assert [name for name in hit if hit[name]] == ["conv2", "conv3", "linear1"] and sum(
+        hit.values()
+    ) == 1500
+    onsets = list(InjurySchedule(spread="forward").onsets(SIZES, np.random.default_rng(0)).values())
+    assert (np.diff([onset.mean() for onset in onsets]) > 0.5).all() and onsets[0].max() < onsets[
+        -1
+    ].min()
+    with pytest.raises(InputError, match="more than all"):
+        InjurySchedule.checked({"step": 0.2})
