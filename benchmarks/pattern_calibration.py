@@ -1,6 +1,6 @@
 """False alarms and power of the pattern tests.
 
-python benchmarks/pattern_calibration.py [analytic] [surrogate] [power] [large] [SONGBIRD.txt]
+python benchmarks/pattern_calibration.py [analytic surrogate auto power large] [SONGBIRD.txt]
 """
 
 import sys
@@ -18,7 +18,7 @@ from timing import print_header, print_row
 FIRST_SEED = 10_000
 """The test was developed on seeds below this."""
 REPEATS = (5, 8, 10, 12, 15, 20, 30)
-SONGBIRD = {"step": "1/30s", "test": "surrogate"}
+SONGBIRD = {"step": "1/30s"}
 
 
 def search_each(sets: int, kind: str, data: dict[str, int], **settings: Any) -> Iterable[Any]:
@@ -74,8 +74,9 @@ def songbird(path: str) -> None:
 
 
 PARTS = {
-    "analytic": lambda: false_alarms(200, {}),
+    "analytic": lambda: false_alarms(200, {}, test="analytic"),
     "surrogate": lambda: false_alarms(100, {"units": 10, "seconds": 30}, test="surrogate"),
+    "auto": lambda: false_alarms(100, {"units": 10, "seconds": 30}),
     "power": power,
     "large": large,
 }

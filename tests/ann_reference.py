@@ -75,10 +75,8 @@ def forward(shape, state, images, training=False, kinks=None):
 
     x, number, shortcuts = (images / 255 - shape.mean) / shape.sd, 0, 0
     for width in shape.widths if shape.family == "vgg" else shape.widths[:1]:
-        if width == "M":
-            x = pool(x)
-        else:
-            x = relu(convolve(f"conv{(number := number + 1)}", x))
+        number += width != "M"
+        x = pool(x) if width == "M" else relu(convolve(f"conv{number}", x))
     for number in range(2, len(shape.widths), 2) if shape.family == "resnet" else ():
         extra = shape.widths[number] - x.shape[3]
         middle = relu(convolve(f"conv{number}", x, 2 if extra else 1))

@@ -286,3 +286,13 @@ def test_a_smaller_budget_shortens_a_runs_window(small_run):
     chosen = {"units": range(0, 900, 6), "window": "60ms"}
     brief = small_run.patterns(**chosen, core_seconds=1)
     assert brief.search.core_seconds == 1 and brief.spikes.start > 0
+
+
+def test_by_default_surrogates_vouch_for_weak_patterns_in_short_recordings():
+    def found(seed, **test):
+        spikes = backgrounds.make("poisson", seed, units=10, seconds=20, repeats=8)
+        return {pattern.units for pattern in stdpnet.find_patterns(spikes, **test)}
+
+    pairs = [(found(seed, test="analytic"), found(seed)) for seed in range(6)]
+    assert sum(bool(ours) for _, ours in pairs) > sum(bool(analytic) for analytic, _ in pairs)
+    assert all(ours for analytic, ours in pairs if analytic)

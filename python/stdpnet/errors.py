@@ -29,6 +29,4 @@ def import_extra(module: str, extra: str) -> ModuleType:
     try:
         return import_module(module)
     except ImportError as error:
-        raise InputError(
-            f'This needs {module}. In stdpnet\'s source folder, run: pip install ".[{extra}]"'
-        ) from error
+        raise InputError(f'This needs {module}. Run: pip install "stdpnet[{extra}]"') from error

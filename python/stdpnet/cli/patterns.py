@@ -25,7 +25,9 @@ def patterns(
     min_spikes: Annotated[int | None, Option(help="In a pattern, 3 to 5 (3).")] = None,
     max_spikes: Annotated[int | None, Option(help="In a pattern, 3 to 5 (4).")] = None,
     min_repeats: Annotated[int | None, Option(help="The fewest occurrences (5).")] = None,
-    test: Annotated[str | None, Option(help="analytic (the default), surrogate or none.")] = None,
+    test: Annotated[
+        str | None, Option(help="auto (the default), analytic, surrogate or none.")
+    ] = None,
     alpha: Annotated[float | None, Option(help="The chance of any false pattern (0.05).")] = None,
     surrogates: Annotated[
         int | None, Option(help="How many, for the surrogate test (199).")

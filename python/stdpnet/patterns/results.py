@@ -59,6 +59,7 @@ class Patterns(Sequence[Pattern]):
     @property
     def method(self) -> str:
         return {
+            "auto": f"analytic test, then {self.search.surrogates} surrogates where in doubt",
             "analytic": "analytic test, Bonferroni-adjusted over the whole search",
             "surrogate": f"{self.search.surrogates} surrogates, adjusted over the whole search",
             "none": "no significance test",

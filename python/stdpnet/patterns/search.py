@@ -11,7 +11,14 @@ from numpy.typing import NDArray
 from stdpnet.machine import thread_count
 from stdpnet.patterns.binned import Binned, bin_spikes
 from stdpnet.patterns.grouping import Group, group_candidates
-from stdpnet.patterns.mining import Candidates, Miner, Progress
+from stdpnet.patterns.mining import (
+    WORK_PER_SECOND,
+    Candidates,
+    Miner,
+    Progress,
+    TooMuchWorkError,
+    estimate_work,
+)
 from stdpnet.patterns.results import Pattern, Patterns
 from stdpnet.patterns.settings import Search
 from stdpnet.patterns.surrogates import shifted
@@ -19,6 +26,7 @@ from stdpnet.spikes.trains import SpikeTrains
 
 # Bonferroni's bound is loose, so surrogates can vouch for patterns that miss it by this factor.
 _SURROGATE_LEVEL = 1000
+_QUICK_SECONDS = 5
 _RESPONSE_MS = 50
 _LOCKED_Z = 3.1
 
@@ -41,23 +49,15 @@ def find_patterns(
     search, threads = search_settings(settings), thread_count(threads)
     trains = spikes if isinstance(spikes, SpikeTrains) else SpikeTrains.from_neo(spikes)
     binned = bin_spikes(trains, search.step)
-    by_surrogates = search.test == "surrogate"
-    miner = Miner(binned, search, _SURROGATE_LEVEL if by_surrogates else search.alpha, threads)
-    candidates = miner.mine(_reporter("searched") if progress else None)
-    if by_surrogates:
-        adjusted = _surrogate_p(
-            candidates.score,
-            binned,
-            search,
-            threads,
-            _reporter("of surrogates done") if progress else None,
-        )
-        candidates, adjusted = (
-            candidates.where(adjusted <= search.alpha),
-            adjusted[adjusted <= search.alpha],
-        )
-    else:
-        adjusted = np.exp(np.minimum(candidates.score, 0))
+    if search.test == "auto" and not _surrogates_are_quick(binned, search):
+        search = search.model_copy(update={"test": "analytic"})
+    try:
+        miner, candidates, adjusted = _mine_and_test(binned, search, threads, progress)
+    except TooMuchWorkError:
+        if search.test != "auto":
+            raise
+        search = search.model_copy(update={"test": "analytic"})
+        miner, candidates, adjusted = _mine_and_test(binned, search, threads, progress)
 
     groups = group_candidates(candidates, binned, miner.core, search.group)
     if search.test != "none":
@@ -70,6 +70,27 @@ def find_patterns(
 
 def search_settings(given: dict[str, Any]) -> Search:
     return Search.checked({"max_spikes": 5} | given if given.get("min_spikes") == 5 else given)
+
+
+def _surrogates_are_quick(binned: Binned, search: Search) -> bool:
+    seconds = estimate_work(binned, search) * search.passes / WORK_PER_SECOND
+    return seconds <= _QUICK_SECONDS and search.alpha * search.passes >= 1
+
+
+def _mine_and_test(
+    binned: Binned, search: Search, threads: int, progress: bool
+) -> tuple[Miner, Candidates, NDArray[np.float64]]:
+    by_surrogates = search.passes > 1
+    miner = Miner(binned, search, _SURROGATE_LEVEL if by_surrogates else search.alpha, threads)
+    candidates = miner.mine(_reporter("searched") if progress else None)
+    bound = np.exp(np.minimum(candidates.score, 0))
+    if not by_surrogates:
+        return miner, candidates, bound
+    # Under auto, surrogates are asked only about the patterns that the bound leaves in doubt.
+    adjusted, doubted = bound.copy(), (bound > search.alpha) | (search.test == "surrogate")
+    report = _reporter("of surrogates done") if progress else None
+    adjusted[doubted] = _surrogate_p(candidates.score[doubted], binned, search, threads, report)
+    return miner, candidates.where(adjusted <= search.alpha), adjusted[adjusted <= search.alpha]
 
 
 def _surrogate_p(

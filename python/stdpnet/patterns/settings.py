@@ -19,7 +19,7 @@ class Search(Settings):
     min_spikes: int = Field(3, ge=3, le=5)
     max_spikes: int = Field(4, ge=3, le=5)
     min_repeats: int = Field(5, ge=2, le=10**9)
-    test: Annotated[Literal["analytic", "surrogate", "none"], AnyCase] = "analytic"
+    test: Annotated[Literal["auto", "analytic", "surrogate", "none"], AnyCase] = "auto"
     alpha: float = Field(0.05, gt=0, lt=1)
     surrogates: int = Field(199, ge=1, le=100_000)
     seed: Seed = 0
@@ -56,7 +56,7 @@ class Search(Settings):
     @property
     def passes(self) -> int:
         """How many data sets may be searched."""
-        return 1 + self.surrogates * (self.test == "surrogate")
+        return 1 + self.surrogates * (self.test in ("auto", "surrogate"))
 
     def log_hypotheses(self, size: int, units: int) -> float:
         """The Bonferroni factor for patterns of a size. The sizes share alpha equally."""

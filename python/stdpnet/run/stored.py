@@ -16,6 +16,7 @@ from stdpnet.errors import InputError, choose
 from stdpnet.files import reading
 from stdpnet.run.records import History, Presentations, Probes, Prunings
 from stdpnet.runfile import layout, reader
+from stdpnet.runfile.checks import check_shapes
 from stdpnet.spikes.trains import SpikeTrains, unit_ids
 from stdpnet.spiking.config import Config
 from stdpnet.spiking.injuries import Injured
@@ -250,6 +251,7 @@ class StoredRun:
         if self._read_at == (now := (status.st_ino, status.st_size, status.st_mtime_ns)):
             return
         with self._open() as file:
+            check_shapes(file)
             config = stored_config(file)
             inhibitory, is_input = file["units/inhibitory"][:], file["units/is_input"][:]
         rows, columns = np.divmod(np.arange(len(inhibitory)), config.size)
@@ -282,8 +284,6 @@ class StoredRun:
 def _read_synapses(group: h5py.Group) -> Iterator[Synapses]:
     units, first = len(group["offsets"]) - 1, 0
     for offsets, post, activation, _ in reader.read_rows(group):
-        if offsets[-1] != len(post) or post.max(initial=0) >= units or post.min(initial=0) < 0:
-            raise ValueError("its synapses do not fit its units")
         sources = np.arange(first, first + len(offsets) - 1, dtype=np.int32)
         first += len(sources)
         if activation is None:

@@ -11,6 +11,7 @@ from stdpnet.files import PathLike, unused_name
 from stdpnet.run.launch import Launch, advance
 from stdpnet.run.progress import is_watched
 from stdpnet.run.results import Run
+from stdpnet.runfile.checks import check_shapes
 from stdpnet.runfile.reader import open_run
 from stdpnet.spiking.config import Config
 from stdpnet.spiking.protocol import Protocol, make_protocol, stored_protocol
@@ -69,6 +70,7 @@ def resume(
     source, target = Path(path), Path(path if out is None else out)
     with HeldSignals() as signals, ExitStack() as reading:
         file = reading.enter_context(open_run(source))
+        check_shapes(file)
         stored, step = stored_protocol(file), int(file.attrs["steps"])
         protocol = _continued(stored, step, steps, changes)
         if out is None and stored.config.duration == protocol.config.duration == step:

@@ -38,7 +38,7 @@ def source_ranges(offsets: NDArray[Any]) -> Iterator[tuple[int, int]]:
     """Splits the sources into runs that hold about a piece of synapses each."""
     first, sources = 0, len(offsets) - 1
     while first < sources:
-        last = int(offsets.searchsorted(offsets[first] + PIECE, "right")) - 1
+        last = int(offsets.searchsorted(int(offsets[first]) + PIECE, "right")) - 1
         last = min(max(last, first + 1), sources)
         yield first, last
         first = last

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from stdpnet.files import reading
 from stdpnet.runfile import layout
+from stdpnet.runfile.checks import check_rows, check_synapses
 from stdpnet.runfile.journal import JournaledFile
 from stdpnet.spikes.trains import SpikeTrains
 
@@ -40,6 +41,7 @@ def read_spikes(file: h5py.File, start: int, stop: int, chosen: NDArray[Any] | N
     """The spikes of steps start ... stop - 1, of all units or those in the mask `chosen`."""
     offsets = file["spikes/offsets"][start : stop + 1]
     units = file["spikes/units"][offsets[0] : offsets[-1]]
+    check_rows(offsets, units, len(file["units/inhibitory"]))
     offsets -= offsets[0]
     if chosen is not None:
         kept = np.flatnonzero(chosen[units])
@@ -61,6 +63,8 @@ def read_rows(group: h5py.Group) -> Iterator[layout.Rows]:
     columns = [group[name] for name in layout.Rows._fields[1:] if name in group]
     for first, last in layout.source_ranges(offsets):
         synapses = slice(offsets[first], offsets[last])
-        yield layout.Rows(
+        piece = layout.Rows(
             offsets[first : last + 1] - offsets[first], *(column[synapses] for column in columns)
         )
+        check_synapses(piece, len(offsets) - 1)
+        yield piece

@@ -1,6 +1,6 @@
-"""Everything that follows a run, sweeps, and running on shared cores.
+"""SI units against networkx, sweeps, and running on shared cores.
 
-python benchmarks/commands.py
+python benchmarks/parts.py
 """
 
 import os
@@ -26,26 +26,6 @@ settings = {size = 50, stim = "bars", preset = "circuits", scaling = "constant_d
 
 def best_seconds(job: Callable[[], object]) -> float:
     return min(timeit.repeat(job, number=1, repeat=3))
-
-
-def commands() -> None:
-    print_header("Command", "Time", "Memory")
-    for command in (
-        "--help",
-        "simulate --size 100 --stim bars --seed 1 --out run.h5",
-        "resume run.h5 --duration 501s --out branch.h5",
-        "analyze run.h5",
-        "analyze run.h5 --at 50s",
-        "report run.h5 --out report.html",
-        "plot run.h5 raster --start 0s --stop 500s --out raster.png",
-        "patterns run.h5",
-        "export run.h5 --to sonata --out spikes.h5",
-        "export run.h5 --to nwb --out spikes.nwb",
-        "export run.h5 --to csv --out spikes.csv",
-        "export run.h5 --to graphml --at 0s --out wiring.graphml",
-    ):
-        timed = time_command(*command.split())
-        print_row(f"`{command}`", f"{timed.seconds:.2f} s", f"{timed.peak_mb:.0f} MB")
 
 
 def si_units() -> None:
@@ -109,7 +89,7 @@ def shared_cores() -> None:
         print(f"A run a core, {threads or 'default threads'}: {time.perf_counter() - began:.1f} s")
 
 
-PARTS = {part.__name__: part for part in (commands, si_units, sweeps, shared_cores)}
+PARTS = {part.__name__: part for part in (si_units, sweeps, shared_cores)}
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder:
