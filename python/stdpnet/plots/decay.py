@@ -94,6 +94,7 @@ def decay_pca(study: Decay, ax: Target = None) -> list[list[Axes]]:
                 xticks=[],
                 yticks=[],
             )
+            panel.set_box_aspect(1)
             _margins(panel, points, groups, colours)
         for name, colour in list(zip(legend, colours, strict=True))[:10]:
             row[-1].scatter([], [], color=colour, label=literal(name))

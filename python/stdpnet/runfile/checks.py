@@ -35,10 +35,13 @@ def check_shapes(file: h5py.File) -> None:
         expect(injured, "f", (len(injured["pre"]),), "weight")
 
 
-def check_rows(offsets: NDArray[Any], ids: NDArray[Any], units: int) -> None:
-    """`ids` are what the offsets span."""
-    if (np.diff(offsets) < 0).any() or offsets.min() < 0 or offsets[-1] - offsets[0] != len(ids):
+def check_offsets(offsets: NDArray[Any], count: int) -> None:
+    if (offsets[1:] < offsets[:-1]).any() or offsets[0] < 0 or offsets[-1] - offsets[0] != count:
         raise ValueError("its offsets do not fit its data")
+
+
+def check_rows(offsets: NDArray[Any], ids: NDArray[Any], units: int) -> None:
+    check_offsets(offsets, len(ids))
     if ids.max(initial=0) >= units:
         raise ValueError("it names units that it does not have")
 

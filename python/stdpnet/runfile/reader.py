@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from stdpnet.files import reading
 from stdpnet.runfile import layout
-from stdpnet.runfile.checks import check_rows, check_synapses
+from stdpnet.runfile.checks import check_offsets, check_rows, check_synapses
 from stdpnet.runfile.journal import JournaledFile
 from stdpnet.spikes.trains import SpikeTrains
 
@@ -60,6 +60,7 @@ def spike_windows(file: h5py.File, start: int, stop: int) -> Iterator[tuple[int,
 
 def read_rows(group: h5py.Group) -> Iterator[layout.Rows]:
     offsets = group["offsets"][:]
+    check_offsets(offsets, len(group["post"]))
     columns = [group[name] for name in layout.Rows._fields[1:] if name in group]
     for first, last in layout.source_ranges(offsets):
         synapses = slice(offsets[first], offsets[last])
