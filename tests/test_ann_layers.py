@@ -8,7 +8,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from ann_reference import SHAPES, forward, loss, random_images, random_model
-from stdpnet.ann.dense import cross_entropy, one_hot
+from stdpnet.ann.dense import one_hot
+from stdpnet.ann.kernels.dense import cross_entropy
 from stdpnet.ann.kernels.products import matmul
 from stdpnet.ann.mlp import MLP
 from stdpnet.ann.parameters import SGD
@@ -112,7 +113,9 @@ def test_products(rows, depth, vectors, turned):
     rng = np.random.default_rng(0)
     a = rng.random((depth, rows), "f").T if turned else rng.random((rows, depth), "f")
     b, out = rng.random((depth, 16 * vectors), "f"), np.full((rows, 16 * vectors), np.nan, "f")
-    np.testing.assert_allclose(matmul(a, b, out), a.astype(float) @ b, rtol=1e-5)
+    a[a < 0.8] = 0
+    for sparse in False, True:
+        np.testing.assert_allclose(matmul(a, b, out.copy(), sparse), a.astype(float) @ b, rtol=1e-5)
 
 
 def test_frozen_weights_keep_their_bits_under_momentum_and_decay():

@@ -127,7 +127,9 @@ class Head:
         cells = np.kron(_averaging(height, self._grid), _averaging(width, self._grid))
         maps = realise(x, self._inputs)
         averages = cells @ maps.reshape(images, height * width, -1)
-        self.averages: Floats = averages.transpose(0, 2, 1).reshape(images, -1)
+        self.averages: Floats = np.ascontiguousarray(averages.transpose(0, 2, 1)).reshape(
+            images, -1
+        )
         if training:
             self._saved = x, maps, cells
         self.readout_input = self.hidden.forward(self.averages)

@@ -7,10 +7,12 @@ import numpy as np
 from pydantic import Field
 
 from stdpnet.ann.architecture import Width
-from stdpnet.ann.dense import cross_entropy, one_hot, softmax
+from stdpnet.ann.dense import one_hot
 from stdpnet.ann.images.imageset import Split
+from stdpnet.ann.kernels.dense import cross_entropy, softmax
 from stdpnet.ann.kernels.jit import Floats
-from stdpnet.ann.mlp import MLP, flattened
+from stdpnet.ann.kernels.lanes import padded
+from stdpnet.ann.mlp import MLP
 from stdpnet.ann.parameters import SGD
 from stdpnet.ann.training import batches, check_loss
 from stdpnet.fields import Listed, Settings
@@ -28,16 +30,18 @@ class Curriculum(Settings):
     momentum: float = Field(0.9, ge=0, lt=1)
     temperature: float = Field(2, ge=0.01, le=100)
     """Softens the pseudo-labels of lwf."""
-    nullspace_variance: float = Field(0.03, ge=0, le=1)
+    nullspace_variance: float = Field(0.01, ge=0, le=1)
     """The share of the old tasks' gradient variance that the free directions may hold."""
 
 
 class Learner:
     def __init__(self, inputs: int, curriculum: Curriculum, rng: np.random.Generator) -> None:
         self.curriculum, self.strategy, self.learned = curriculum, "none", 0
-        self.model = MLP(inputs, curriculum.hidden, curriculum.tasks * curriculum.ways).initialise(
-            rng
-        )
+        outputs = curriculum.tasks * curriculum.ways
+        # Spare readouts fill whole vectors, which is faster. A single task's model is injured
+        # whole, so it has none.
+        outputs = padded(outputs) if curriculum.tasks > 1 else outputs
+        self.model = MLP(inputs, curriculum.hidden, outputs).initialise(rng)
         self._covariances = [np.zeros((width, width)) for width in curriculum.hidden]
 
     def following(self, strategy: str) -> Self:
@@ -51,12 +55,13 @@ class Learner:
 
     def learn(self, task: Split, rng: np.random.Generator) -> None:
         plan, model, own = self.curriculum, self.model, self.columns(self.learned)
-        x, targets = flattened(task.images), one_hot(task.labels, plan.ways)
+        x, targets = task.images, one_hot(task.labels, plan.ways)
         pseudo_labels = self._old_outputs(model.logits(x)) if self.strategy == "lwf" else None
         # Without momentum from earlier tasks, a readout that gets no gradient stands still.
         optimiser = SGD(model.parameters.values(), plan.momentum)
         for _ in range(plan.epochs):
             for chosen in batches(rng.permutation(len(x)), plan.batch):
+                chosen.sort()  # brings a class's images together, which share their zeros
                 logits = model.forward(x[chosen], training=True)
                 g = np.zeros_like(logits)
                 loss, g[:, own] = cross_entropy(logits[:, own], targets[chosen])
@@ -73,11 +78,11 @@ class Learner:
         old = logits[:, : self.columns(self.learned).start] / np.float32(
             self.curriculum.temperature
         )
-        return softmax(old.reshape(len(old), self.learned, self.curriculum.ways)).reshape(old.shape)
+        return softmax(old.reshape(-1, self.curriculum.ways)).reshape(old.shape)
 
     def protect(self, task: Split) -> None:
         """Confines later updates to the nullspace of the gradients of the task just learned."""
-        own, x = self.columns(self.learned - 1), flattened(task.images)
+        own, x = self.columns(self.learned - 1), task.images
         sums = [np.zeros_like(covariance) for covariance in self._covariances]
         for chosen in batches(np.arange(len(x)), 512):
             logits = self.model.forward(x[chosen])

@@ -1,4 +1,4 @@
-"""Linear layers, alone and stacked with ReLUs, and the loss."""
+"""Linear layers, alone and stacked with ReLUs."""
 
 from collections.abc import Sequence
 from itertools import pairwise
@@ -6,17 +6,19 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import NDArray
 
+from stdpnet.ann.kernels.dense import add_bias, pass_where_active, sum_rows
 from stdpnet.ann.kernels.jit import Floats
-from stdpnet.ann.kernels.products import matmul
+from stdpnet.ann.kernels.products import matmul, transposed
 from stdpnet.ann.parameters import Parameter
 from stdpnet.ann.workspace import Workspace
 
 
 class Linear:
-    def __init__(self, workspace: Workspace, inputs: int, outputs: int) -> None:
-        self._space = workspace
+    def __init__(self, workspace: Workspace, inputs: int, outputs: int, relu: bool = False) -> None:
+        self._space, self._floor = workspace, np.float32(0 if relu else -np.inf)
         self.weight = Parameter((inputs, outputs), np.transpose)
         self.bias = Parameter((outputs,), np.asarray)
+        self.sparse_input = False
 
     def initialise(self, rng: np.random.Generator) -> None:
         """As torch.nn.Linear."""
@@ -26,55 +28,44 @@ class Linear:
 
     def forward(self, x: Floats) -> Floats:
         self._input = x
-        out = matmul(x, self.weight.stored, self._space.empty(len(x), len(self.bias.stored)))
-        out += self.bias.stored
+        out = self._space.empty(len(x), len(self.bias.stored))
+        matmul(x, self.weight.stored, out, self.sparse_input)
+        add_bias(out, self.bias.stored, self._floor)
         return out
 
     def learn(self, g: Floats) -> None:
         """Sets the parameters' gradients from the gradient at the output."""
-        matmul(self._input.T, g, self.weight.stored_gradient)
-        g.sum(axis=0, out=self.bias.stored_gradient)
+        matmul(self._input.T, g, self.weight.stored_gradient, self.sparse_input)
+        sum_rows(g, self.bias.stored_gradient)
 
     def backward(self, g: Floats) -> Floats:
-        return matmul(g, self.weight.values, self._space.empty(len(g), len(self.weight.stored)))
+        weights = transposed(self.weight.stored, self._space.empty(*self.weight.values.shape))
+        return matmul(g, weights, self._space.empty(len(g), weights.shape[1]))
 
 
 class Stack:
     """Linear layers with a ReLU after each."""
 
     def __init__(self, workspace: Workspace, widths: Sequence[int]) -> None:
-        self.layers = [Linear(workspace, *pair) for pair in pairwise(widths)]
+        self.layers = [Linear(workspace, *pair, relu=True) for pair in pairwise(widths)]
         self.outputs: list[Floats] = []
 
     def forward(self, x: Floats) -> Floats:
         self.outputs = []
         for layer in self.layers:
             x = layer.forward(x)
-            self.outputs.append(np.maximum(x, 0, out=x))
+            self.outputs.append(x)
         return x
 
     def gradients(self, g: Floats) -> list[Floats]:
-        """The gradient at each layer's output, ahead of its ReLU."""
+        """The gradient at each layer's output, ahead of its ReLU. g is overwritten."""
         found: list[Floats] = []
         for place in reversed(range(len(self.layers))):
             if found:
                 g = self.layers[place + 1].backward(found[0])
-            found.insert(0, g * (self.outputs[place] > 0))
+            pass_where_active(g, self.outputs[place])
+            found.insert(0, g)
         return found
-
-
-def softmax(logits: Floats) -> Floats:
-    exponentials = np.exp(logits - logits.max(axis=-1, keepdims=True))
-    probabilities: Floats = exponentials / exponentials.sum(axis=-1, keepdims=True)
-    return probabilities
-
-
-def cross_entropy(logits: Floats, targets: Floats) -> tuple[float, Floats]:
-    """The mean loss against target probabilities, and its gradient at the logits."""
-    with np.errstate(all="ignore"):  # callers look for a diverged loss
-        probabilities = softmax(logits)
-        loss = -np.vdot(targets, np.log(probabilities + 1e-30)) / len(logits)
-    return float(loss), (probabilities - targets) / np.float32(len(logits))
 
 
 def one_hot(labels: NDArray[np.integer], classes: int, smoothing: float = 0.0) -> Floats:

@@ -7,16 +7,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from stdpnet.ann.dense import Linear, Stack
+from stdpnet.ann.kernels.dense import scale_rows
 from stdpnet.ann.kernels.jit import Floats
 from stdpnet.ann.kernels.products import matmul
 from stdpnet.ann.model import Model, Observer
 from stdpnet.ann.workspace import Workspace
-
-
-def flattened(images: NDArray[Any]) -> Floats:
-    """A row for each image, with 1 for white."""
-    rows = images.reshape(len(images), -1)
-    return rows / np.float32(255) if rows.dtype == np.uint8 else rows.astype(np.float32, copy=False)
 
 
 class MLP(Model):
@@ -25,6 +20,7 @@ class MLP(Model):
     def __init__(self, inputs: int, hidden: Sequence[int], outputs: int) -> None:
         self._shape, self.workspace = (inputs, tuple(hidden), outputs), Workspace(1)
         self.hidden = Stack(self.workspace, [inputs, *hidden])
+        self.hidden.layers[0].sparse_input = True
         self.readout = Linear(self.workspace, hidden[-1], outputs)
         self._layers = {
             f"linear{n}": layer for n, layer in enumerate([*self.hidden.layers, self.readout], 1)
@@ -44,6 +40,7 @@ class MLP(Model):
     def copy(self, threads: int | None = None) -> "MLP":
         return MLP(*self._shape).set_state(self.state())
 
+    @np.errstate(all="ignore")  # callers look for a divergence in the result
     def forward(
         self,
         images: NDArray[Any],
@@ -52,9 +49,11 @@ class MLP(Model):
         observe: Observer | None = None,
         same_weights: bool = False,
     ) -> Floats:
-        with np.errstate(all="ignore"):  # callers look for a divergence in the result
-            self.features = self.hidden.forward(flattened(images))
-            return self.readout.forward(self.features)
+        rows = images.reshape(len(images), -1)
+        x = self.workspace.empty(*rows.shape)
+        scale_rows(rows, np.float32(1 / 255 if rows.dtype == np.uint8 else 1), x)
+        self.features = self.hidden.forward(x)
+        return self.readout.forward(self.features)
 
     def hidden_gradients(self, at_logits: Floats) -> list[Floats]:
         return self.hidden.gradients(self.readout.backward(at_logits))

@@ -11,8 +11,9 @@ from numpy.typing import NDArray
 from pydantic import Field
 
 from stdpnet import tables
-from stdpnet.ann.dense import cross_entropy, one_hot
+from stdpnet.ann.dense import one_hot
 from stdpnet.ann.images.imageset import ImageSet, Split
+from stdpnet.ann.kernels.dense import cross_entropy
 from stdpnet.ann.model import Model
 from stdpnet.ann.network import CNN
 from stdpnet.ann.parameters import SGD

@@ -13,6 +13,7 @@ from stdpnet.ann.kernels.transforms import (
     write_column,
     write_point,
 )
+from stdpnet.ann.kernels.transposing import transpose
 
 _TRANSPOSED = [matrix.T for matrix in FILTERS]
 
@@ -43,11 +44,9 @@ def _flip_rows(rows: tuple[int, int], weights: Floats, flipped: Floats) -> None:
     taps, _, inputs, _ = weights.shape
     for i in range(taps):
         for j in range(taps):
-            source, target = weights[taps - 1 - i, taps - 1 - j], flipped[i, j]
-            for row in range(*rows):
-                for c in range(inputs):
-                    target[row, c] = source[c, row]
-                target[row, inputs:] = 0
+            target = flipped[i, j, rows[0] : rows[1]]
+            transpose(weights[taps - 1 - i, taps - 1 - j, :, rows[0] : rows[1]], target)
+            target[:, inputs:] = 0
 
 
 @parallel_kernel

@@ -22,6 +22,7 @@ from stdpnet.ann.kernels.lanes import (
     emit_store,
     intrinsic,
 )
+from stdpnet.ann.kernels.transposing import transpose
 
 _FEATURES = codegen.get_host_cpu_features() if CONFIG.CPU_FEATURES is None else CONFIG.CPU_FEATURES
 # The rows and vectors of the result that fit in registers.
@@ -29,11 +30,14 @@ ROWS, _VECTORS = (8, 3) if "+avx512f" in _FEATURES else (4, 1)
 
 
 def _block(rows: int, vectors: int) -> Any:
-    """Code for one block of a product, whose sums stay in registers."""
+    """Code for one block of a product, whose sums stay in registers.
+
+    Its last argument is an address to prefetch from, or an array of the only steps to take.
+    """
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
         a, b, out = (addresses(context, builder, signature.args[i], args[i]) for i in range(3))
-        top, left, depth, adding, ahead = args[3:]
+        top, left, depth, adding, guide = args[3:]
         row = [builder.add(top, top.type(r)) for r in range(rows)]
         column = [builder.add(left, left.type(v * LANES)) for v in range(vectors)]
         places = list(product(range(rows), range(vectors)))
@@ -42,13 +46,14 @@ def _block(rows: int, vectors: int) -> Any:
             for r, v in places:
                 builder.store(emit_load(builder, out(row[r], column[v])), sums[r, v])
         with cgutils.for_range(builder, depth) as loop:
-            if vectors > 1 or _VECTORS == 1:  # a narrow block has no load to spare
-                emit_prefetch(
-                    builder, builder.add(ahead, builder.mul(loop.index, ahead.type(LINE)))
-                )
-            right = [emit_load(builder, b(loop.index, start)) for start in column]
+            step = loop.index
+            if signature.args[-1] != types.intp:
+                step = builder.load(addresses(context, builder, signature.args[-1], guide)(step))
+            elif vectors > 1 or _VECTORS == 1:  # a narrow block has no load to spare
+                emit_prefetch(builder, builder.add(guide, builder.mul(step, guide.type(LINE))))
+            right = [emit_load(builder, b(step, start)) for start in column]
             for r in range(rows):
-                factor = emit_splat(builder, builder.load(a(row[r], loop.index)))
+                factor = emit_splat(builder, builder.load(a(row[r], step)))
                 for v in range(vectors):
                     term = builder.fmul(factor, right[v], flags=FUSED)
                     total = builder.fadd(builder.load(sums[r, v]), term, flags=FUSED)
@@ -57,10 +62,10 @@ def _block(rows: int, vectors: int) -> Any:
             emit_store(builder, out(row[r], column[v]), builder.load(sums[r, v]))
 
     def typed(
-        _: Any, a: Any, b: Any, out: Any, top: Any, left: Any, depth: Any, adding: Any, ahead: Any
+        _: Any, a: Any, b: Any, out: Any, top: Any, left: Any, depth: Any, adding: Any, guide: Any
     ) -> Any:
         word = types.intp
-        return types.void(a, b, out, word, word, word, types.boolean, word), emit
+        return types.void(a, b, out, word, word, word, types.boolean, types.unliteral(guide)), emit
 
     return intrinsic(typed)
 
@@ -71,6 +76,10 @@ _wide, _double, _single, _row = (
     _block(ROWS, 1),
     _block(1, 1),
 )
+
+
+_SPARSE_ROWS, _SPARSE_VECTORS = 4, 4 if _VECTORS > 1 else 1
+_sparse_wide, _sparse_single = _block(_SPARSE_ROWS, _SPARSE_VECTORS), _block(_SPARSE_ROWS, 1)
 
 
 @helper
@@ -108,9 +117,39 @@ def _multiply_whole(a: Floats, b: Floats, out: Floats) -> None:
         multiply(a[:, start : start + 128], panel, out, start > 0, panel.ctypes.data + panel.nbytes)
 
 
-def matmul(a: Floats, b: Floats, out: Floats) -> Floats:
-    """a @ b. BLAS takes the shapes that do not fill whole vectors."""
+@kernel
+def _multiply_sparse(a: Floats, b: Floats, out: Floats) -> None:
+    steps, whole = np.empty(len(b), np.intp), len(a) - len(a) % _SPARSE_ROWS
+    for top in range(0, whole, _SPARSE_ROWS):
+        count = 0
+        for step in range(len(b)):
+            size = np.float32(0)
+            for row in range(_SPARSE_ROWS):
+                size += abs(a[np.uintp(top + row), step])
+            steps[np.uintp(count)] = step
+            count += size != 0
+        wide = out.shape[1] - out.shape[1] % (_SPARSE_VECTORS * LANES)
+        for left in range(0, wide, _SPARSE_VECTORS * LANES):
+            _sparse_wide(a, b, out, top, left, count, False, steps)
+        for left in range(wide, out.shape[1], LANES):
+            _sparse_single(a, b, out, top, left, count, False, steps)
+    for top in range(whole, len(a)):
+        for left in range(0, out.shape[1], LANES):
+            _row(a, b, out, top, left, len(b), False, 0)
+
+
+@kernel
+def transposed(source: Floats, out: Floats) -> Floats:
+    transpose(source, out)
+    return out
+
+
+def matmul(a: Floats, b: Floats, out: Floats, sparse: bool = False) -> Floats:
+    """a @ b, for a contiguous b. BLAS takes the shapes that do not fill whole vectors.
+
+    `sparse` skips the zeros that neighbouring rows of a share, such as images' backgrounds.
+    """
     if b.shape[1] % LANES or not b.size:
         return np.matmul(a, b, out=out)
-    _multiply_whole(a, np.ascontiguousarray(b), out)
+    (_multiply_sparse if sparse else _multiply_whole)(a, b, out)
     return out
