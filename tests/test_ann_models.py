@@ -193,3 +193,18 @@ def test_the_commands():
     assert (
         wrong.returncode == 2 and "(32, 32, 3)" in wrong.stderr and "Traceback" not in wrong.stderr
     )
+
+
+def test_images_mean_the_same_in_any_form():
+    model = random_model(SHAPES["odd vgg"])
+    images, labels = random_images(model)
+    for form in images.tolist(), images.transpose(0, 3, 1, 2), images / 255:
+        np.testing.assert_allclose(model.logits(form), model.logits(images), atol=1e-4)
+    assert model.accuracy(images, labels[:, None]) == model.accuracy(images, labels)
+    for form, message in (
+        (images * 1.0, "1 for white"),
+        (images[:, 1:], "shape"),
+        (images[:0], "shape"),
+    ):
+        with pytest.raises(InputError, match=message):
+            model.logits(form)

@@ -22,6 +22,7 @@ BLOCK = re.compile(r"(?<!<!-- not run -->\n)^```(sh|python|toml)\n(.*?)^```", re
 SMALLER = {
     "--size 100": "--size 30 --set scaling=constant_degree",
     "size=100": "size=30, scaling='constant_degree'",
+    'tau_mem = "7ms"': "size = 10\nduration = '21s'",
     "size = [50, 100]": "size = [20]",
     "seeds = 5 ": "seeds = 1 ",
     "patterns run.h5": "patterns run.h5 --start 495s",
@@ -46,9 +47,10 @@ def users_files(tmp_path_factory):
     )
     times = np.arange(40) * 0.7 + np.array([[0], [0.013], [0.053]])
     np.savetxt(folder / "spikes.txt", np.c_[np.repeat([1, 2, 3], 40), times.ravel()], "%d %.3f")
-    planted = stdpnet.StimulusTable([0, 13, 53], [1, 2, 3])
+    planted = stdpnet.StimulusTable([0, 13, 53], [1, 2, 3], [200] * 3)
     run = stdpnet.simulate(
-        size=10,
+        size=30,
+        scaling="constant_degree",
         stim=planted,
         stim_period="700ms",
         duration="30s",

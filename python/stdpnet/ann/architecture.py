@@ -52,6 +52,8 @@ class Architecture(Settings):
         if self.family == "resnet":
             if POOL in self.widths or len(self.widths) % 2 == 0:
                 raise ValueError("A ResNet's widths are one for the stem and two for each block")
+            if not self.batch_norm:
+                raise ValueError("A ResNet needs batch norm")
             trunk = self.convolutions[::2]
             if not self.projections and list(trunk) != sorted(trunk):
                 raise ValueError("A ResNet's blocks cannot narrow unless it has projections")

@@ -82,4 +82,6 @@ class Model(ABC):
         return self.respond(images)[0]
 
     def accuracy(self, images: NDArray[Any], labels: NDArray[np.integer]) -> float:
-        return float(np.mean(self.logits(images).argmax(axis=1) == labels))
+        if np.size(labels) != len(images):
+            raise InputError(f"There are {len(images)} images, but {np.size(labels)} labels.")
+        return float(np.mean(self.logits(images).argmax(axis=1) == np.ravel(labels)))

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from stdpnet.ann.architecture import POOL, Architecture
 from stdpnet.ann.blocks import Head, MaxPool, Residual, plain, realise
 from stdpnet.ann.convolution import Convolution
-from stdpnet.ann.images.imageset import ImageSet
+from stdpnet.ann.images.imageset import ImageSet, as_images
 from stdpnet.ann.kernels.jit import Floats
 from stdpnet.ann.kernels.lanes import padded
 from stdpnet.ann.kernels.pointwise import prepare_images
@@ -17,6 +17,8 @@ from stdpnet.ann.kernels.signal import Signal
 from stdpnet.ann.model import BATCH, Model, Observer
 from stdpnet.ann.workspace import Workspace
 from stdpnet.errors import InputError
+
+_FAR_OFF = 30  # SDs from the mean colour, which only a wrong scale explains
 
 
 class CNN(Model):
@@ -109,12 +111,28 @@ class CNN(Model):
         return checksum.hexdigest()[:16]
 
     def check_data(self, data: ImageSet) -> None:
-        self._check_images(data.test.images)
+        self._checked(data.test.images)
         if len(data.classes) > self.architecture.classes:
             raise InputError(
                 f"This model tells {self.architecture.classes} classes apart, but {data.name} has "
                 f"{len(data.classes)}."
             )
+
+    def respond(
+        self, images: NDArray[Any], observe: Observer | None = None
+    ) -> tuple[Floats, Floats]:
+        return super().respond(self._checked(images), observe)
+
+    def _checked(self, images: NDArray[Any]) -> NDArray[Any]:
+        self._check_images(images := as_images(images))
+        shape, white = self.architecture, 255 if images.dtype == np.uint8 else 1
+        mean = images[:8].mean(dtype=np.float64) / white
+        if abs(mean - np.mean(shape.mean)) > _FAR_OFF * max(shape.sd):
+            raise InputError(
+                f"These images average {mean:.3g}, where the model expects about "
+                f"{np.mean(shape.mean):.3g}. Pass bytes, or floats with 1 for white."
+            )
+        return images
 
     def _check_images(self, images: NDArray[Any]) -> None:
         wanted = (*self.architecture.image_size, len(self.architecture.mean))

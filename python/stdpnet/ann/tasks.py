@@ -17,9 +17,9 @@ from stdpnet.ann.network import CNN
 from stdpnet.ann.pruning import prune_filters
 from stdpnet.ann.storage import save_model
 from stdpnet.ann.training import Recipe, Training
+from stdpnet.ann.workspace import Workspace
 from stdpnet.errors import InputError
 from stdpnet.files import PathLike, check_writable
-from stdpnet.machine import thread_count
 from stdpnet.tables import Section
 
 
@@ -166,7 +166,9 @@ def model_and_data(
     network = None if model is None else load_model(model, threads, **layout)
     images = load_images(data)
     if network is None and images.name == DIGITS:
-        network = train(data=images, epochs=15, threads=1, **layout).copy(thread_count(threads))
+        network = train(data=images, epochs=15, threads=1, **layout).copy(
+            Workspace(threads).threads
+        )
         network.origin = {"demo": "a small VGG, trained just now on scikit-learn's digits"}
     network = network or load_model("vgg19", threads, **layout)
     network.check_data(images)

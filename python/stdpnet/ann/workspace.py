@@ -10,6 +10,8 @@ from stdpnet.ann.kernels.jit import CONFIG, Floats
 from stdpnet.ann.kernels.lanes import LANES
 from stdpnet.machine import thread_count
 
+USEFUL_THREADS = 16  # each takes its share of a batch, and holds a gradient of its own
+
 
 def aligned_zeros(*shape: int) -> Floats:
     """Starts on a cache line, so that no vector straddles two."""
@@ -23,7 +25,7 @@ class Workspace:
     """Reuses an array's memory once it is dropped: fresh pages cost more than a layer's work."""
 
     def __init__(self, threads: int | None = None) -> None:
-        self.threads = thread_count(threads)
+        self.threads = thread_count(threads, useful=USEFUL_THREADS)
         self._free: list[memoryview] = []
 
     def take_threads(self) -> None:

@@ -71,7 +71,7 @@ def _population(file: h5py.File, kind: str, count: int, attributes: Attributes) 
     group[f"{kind}_type_id"] = group[f"{kind}_group_id"] = np.zeros(count, np.uint32)
     group[f"{kind}_group_index"] = np.arange(count, dtype=np.uint64)
     for name, values in attributes.items():
-        group[f"0/{name}"] = values.astype(np.uint8) if values.dtype == bool else values
+        group[f"0/{name}"] = values.astype(np.int8) if values.dtype == bool else values
     return group
 
 

@@ -80,4 +80,4 @@ def main() -> None:
         where = f"{error.filename}: " if error.filename else ""
         sys.exit(f"Error: {where}{error.strerror or error}")
     except MemoryError:
-        sys.exit("Error: out of memory. Choose a smaller size or a shorter window.")
+        sys.exit("Error: out of memory. Choose a smaller size, window or model.")

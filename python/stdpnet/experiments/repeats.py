@@ -15,6 +15,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from stdpnet.ann.workspace import USEFUL_THREADS
 from stdpnet.errors import InputError
 from stdpnet.experiments.folder import OUTCOMES, announced, claim, save_table
 from stdpnet.experiments.pools import Endings, run_locally, run_on_dask
@@ -149,7 +150,7 @@ class Execution:
         else:
             for number, job in enumerate(jobs):
                 try:
-                    job(cores)
+                    job(min(cores, USEFUL_THREADS))
                 except InputError as error:
                     yield number, error
                 else:

@@ -40,7 +40,9 @@ def read_idx(path: Path) -> NDArray[Any]:
                 raise InputError(
                     f"{path} claims {size:,} bytes. It may hold from 1 to {MOST_BYTES:,}."
                 )
-            content = file.read(size + 1)  # reading to the end has gzip check its checksum
+            content = bytearray()  # in pieces, as a damaged header may claim far too much
+            while len(content) <= size and (piece := file.read(1 << 24)):
+                content += piece
     except (EOFError, zlib.error) as error:
         raise truncated from error
     if len(content) != size:

@@ -21,24 +21,34 @@ class Split(NamedTuple):
         return Split(self.images[chosen], self.labels[chosen])
 
 
-def _checked(part: str, images: ArrayLike, labels: ArrayLike) -> Split:
-    pixels, classes = np.asarray(images), np.asarray(labels)
+def as_images(images: ArrayLike, name: str = "images") -> NDArray[Any]:
+    try:
+        pixels = np.asarray(images)
+    except ValueError as error:
+        raise InputError(f"The {name} must all have one shape.") from error
     if pixels.ndim == 3:
         pixels = pixels[..., None]
     if pixels.ndim != 4 or not pixels.size or pixels.dtype.kind not in "buif":
         raise InputError(
-            f"The {part} images must be numbers of shape (image, height, width) or (image, height, "
+            f"The {name} must be numbers of shape (image, height, width) or (image, height, "
             f"width, colour), not {pixels.dtype} of shape {pixels.shape}."
         )
     if pixels.shape[1] <= 4 < pixels.shape[3]:
         pixels = pixels.transpose(0, 2, 3, 1)  # PyTorch puts the colours first
-    if pixels.dtype.kind in "ui" and pixels.min() >= 0 and pixels.max() <= 255:
+    if pixels.dtype == np.uint8 or (
+        pixels.dtype.kind in "ui" and 0 <= pixels.min() <= pixels.max() <= 255
+    ):
         pixels = np.ascontiguousarray(pixels, np.uint8)
     else:
         with np.errstate(over="ignore"):
             pixels = np.ascontiguousarray(pixels, np.float32)
         if not np.isfinite(pixels).all():
-            raise InputError(f"The {part} images hold NaN or infinite values.")
+            raise InputError(f"The {name} hold NaN or infinite values.")
+    return pixels
+
+
+def _checked(part: str, images: ArrayLike, labels: ArrayLike) -> Split:
+    pixels, classes = as_images(images, f"{part} images"), np.asarray(labels)
     if classes.shape not in ((len(pixels),), (len(pixels), 1)):
         raise InputError(
             f"There are {len(pixels)} {part} images, but the labels have shape {classes.shape}."

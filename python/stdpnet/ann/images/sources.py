@@ -50,7 +50,9 @@ def load_images(
             if folder.is_dir() and any(find_parts(folder)):
                 return read_idx_set(folder)
     if not alone:
-        raise InputError(f"{path} holds no folder named {name} with that set's files.")
+        raise InputError(
+            f"{path} has no subfolder {name} with that set's files. Name the folder above the sets."
+        )
     raise InputError(
         f"{path} holds no {name} folder, no CIFAR-10 batches such as {TEST_BATCH} and no IDX "
         "files. "
@@ -72,7 +74,14 @@ def _read_arrays(path: Path) -> ImageSet:
             arrays = {key.lower(): stored[key] for key in stored if key.lower() in _ARRAYS}
     except InputError:
         raise
-    except (ValueError, EOFError, NotImplementedError, zipfile.BadZipFile, zlib.error) as error:
+    except (
+        ValueError,
+        MemoryError,
+        EOFError,
+        NotImplementedError,
+        zipfile.BadZipFile,
+        zlib.error,
+    ) as error:
         raise InputError(f"{path} is not a sound .npz file of plain arrays: {error}") from error
     if missing := [key for key in _ARRAYS if key not in arrays]:
         raise InputError(f"{path} lacks the arrays {', '.join(missing)}.")

@@ -1,3 +1,5 @@
+import tempfile
+from pathlib import Path
 from typing import Any
 
 from stdpnet.ann.continual import Curriculum
@@ -13,6 +15,7 @@ from stdpnet.experiments.repeats import Execution, Repeat
 from stdpnet.experiments.retraining import portable
 from stdpnet.fields import normalise_keys
 from stdpnet.files import PathLike
+from stdpnet.spiking import resources
 from stdpnet.spiking.protocol import make_protocol
 
 _DEMO = {"seeds": 3, "size": 40}
@@ -42,11 +45,15 @@ def compare(
     network = None
     studied: dict[str, Any] = {}
     if "spiking" in plan.models:
-        protocol = make_protocol(network_settings(plan, 0))
+        protocol = make_protocol(network_settings(plan, 0)).lasting(plan.development)
+        scratch = Path(tempfile.gettempdir(), "run.h5")
+        resources.check_fits(protocol, resources.estimate(protocol, 1), scratch, new=True)
         protocol.check()
         if protocol.config.stim != "classes" or not protocol.config.stim_period:
             raise InputError("The comparison needs the stimulus classes, and a stim_period.")
-        studied["spiking"] = protocol.config.model_dump(mode="json", exclude_defaults=True)
+        studied["spiking"] = protocol.config.model_dump(
+            mode="json", exclude={"duration"}, exclude_defaults=True
+        )
     if "cnn" in plan.models:
         network, images = model_and_data(cnn, data)
         plan.chosen(list(network.weights))
