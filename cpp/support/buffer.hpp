@@ -17,7 +17,7 @@ class Buffer {
   explicit Buffer(std::size_t size = 0) { resize(size); }
   Buffer(const Buffer&) = delete;
   Buffer& operator=(const Buffer&) = delete;
-  ~Buffer() { munmap(data_, bytes_); }
+  ~Buffer() { unmap(); }
 
   T* data() { return data_; }
   const T* data() const { return data_; }
@@ -41,30 +41,49 @@ class Buffer {
   static constexpr std::size_t kPage = 1 << 16;
   static constexpr std::size_t kHugePage = 1 << 21;
 
+  // Sanitizers see neither the ends of mapped pages nor mremap, so they get tight heap blocks.
+#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
+  static constexpr bool kOnHeap = true;
+#else
+  static constexpr bool kOnHeap = false;
+#endif
+
   static std::size_t pages_for(std::size_t size) {
     const std::size_t bytes = size * sizeof(T) + kSlack;
-    const std::size_t page = bytes < kHugePage / 4 ? kPage : kHugePage;
+    const std::size_t page = kOnHeap ? kSlack : bytes < kHugePage / 4 ? kPage : kHugePage;
     return (bytes + page - 1) / page * page;
   }
 
   void remap(std::size_t bytes) {
     if (bytes == bytes_) return;
 #ifdef __linux__
-    void* pages = data_ ? mremap(data_, bytes_, bytes, MREMAP_MAYMOVE) : map(bytes);
-    if (pages == MAP_FAILED) throw std::bad_alloc();
-    madvise(pages, bytes, MADV_HUGEPAGE);  // Rows are read at random, which thrashes the TLB.
-#else
-    void* pages = map(bytes);
-    if (pages == MAP_FAILED) throw std::bad_alloc();
-    if (data_) std::memcpy(pages, data_, std::min(bytes, bytes_));
-    if (data_) munmap(data_, bytes_);
+    if constexpr (!kOnHeap) {
+      data_ = checked(data_ ? mremap(data_, bytes_, bytes, MREMAP_MAYMOVE) : map(bytes));
+      bytes_ = bytes;
+      madvise(data_, bytes, MADV_HUGEPAGE);  // Rows are read at random, which thrashes the TLB.
+      return;
+    }
 #endif
-    data_ = static_cast<T*>(pages);
+    T* const pages = checked(map(bytes));
+    if (data_) std::memcpy(static_cast<void*>(pages), data_, std::min(bytes, bytes_));
+    unmap();
+    data_ = pages;
     bytes_ = bytes;
   }
 
+  static T* checked(void* pages) {
+    if (pages == MAP_FAILED) throw std::bad_alloc();
+    return static_cast<T*>(pages);
+  }
+
   static void* map(std::size_t bytes) {
+    if constexpr (kOnHeap) return std::memset(operator new(bytes, std::align_val_t{64}), 0, bytes);
     return mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  }
+
+  void unmap() {
+    if constexpr (kOnHeap) return operator delete(data_, std::align_val_t{64});
+    munmap(data_, bytes_);
   }
 
   T* data_ = nullptr;
