@@ -3,6 +3,7 @@
 python benchmarks/drift_versus_torch.py DATA_DIR
 
 Instances are independent, so both sides do best with one on each core, and one thread is timed.
+The best of three runs counts; MKL, which is far behind, runs once.
 The analyses are left out, as they would be the same code on both sides.
 """
 
@@ -130,8 +131,14 @@ if __name__ == "__main__":
         "stdpnet": lambda: ours(drawn),
     }
     print_header("Engine", "Time", *(f"First task at the end: {name}" for name in STRATEGIES))
+    seconds, accuracies = dict.fromkeys(engines, np.inf), {}
     with threadpool_limits(1):
-        for engine, run in engines.items():
+        for engine in [
+            *engines,
+            *list(engines)[1:] * 2,
+        ]:  # in turn, as a shared machine's pace varies
             began = time.perf_counter()
-            accuracies = [f"{accuracy:.1%}" for accuracy in run().values()]
-            print_row(engine, f"{time.perf_counter() - began:.1f} s", *accuracies)
+            accuracies[engine] = [f"{accuracy:.1%}" for accuracy in engines[engine]().values()]
+            seconds[engine] = min(seconds[engine], time.perf_counter() - began)
+    for engine in engines:
+        print_row(engine, f"{seconds[engine]:.1f} s", *accuracies[engine])

@@ -26,6 +26,17 @@ CASES: dict[str, dict[str, Any]] = {
 }
 
 
+def count_events(run: Any) -> tuple[float, float]:
+    """On plastic synapses, and on fixed ones."""
+    history, counts = run.history, run.spike_counts()
+    living, seconds = (
+        history.levels[:, 1:].sum(axis=1),
+        (history.times[1:] - history.times[:-1]) / 1000,
+    )
+    plastic = sum((living[1:] + living[:-1]) / 2 * history.excitatory_rate[1:] * seconds)
+    return plastic, sum(counts[piece.pre].sum() for piece in run.fixed_pieces())
+
+
 def measure(case: str, out: str) -> None:
     import stdpnet
     from stdpnet.spiking.session import Session
@@ -42,16 +53,7 @@ def measure(case: str, out: str) -> None:
     run = stdpnet.simulate(**settings | CASES[case], out=out, force=True)
     history, counts, excitatory = run.history, run.spike_counts(), ~run.units.inhibitory
     living = history.levels[:, 1:].sum(axis=1)
-    events = sum(
-        (living[1:] + living[:-1])
-        / 2
-        * history.excitatory_rate[1:]
-        * (history.times[1:] - history.times[:-1])
-        / 1000
-    )
-    fixed = 0
-    for piece in run.fixed_pieces():
-        events, fixed = events + counts[piece.pre].sum(), fixed + len(piece)
+    events, fixed = sum(count_events(run)), sum(map(len, run.fixed_pieces()))
     stepping = saves[-1][0] - saves[0][1]
     cells = [
         f"{(living[0] + fixed) / 1e6:.0f} M",

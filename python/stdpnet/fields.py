@@ -18,7 +18,7 @@ def _as_list(value: Any) -> Any:
         return [item.strip() for item in value.split(",") if item.strip()]
     if isinstance(value, np.ndarray):
         return (np.flatnonzero(value) if value.dtype == bool else value).tolist()
-    return [value] if isinstance(value, int | Mapping) else value
+    return [value] if isinstance(value, int | float | Mapping) else value
 
 
 def _as_pair(value: Any) -> Any:
