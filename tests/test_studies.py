@@ -155,6 +155,12 @@ def test_a_users_table_is_not_overwritten(healthy):
     Path("table.csv").write_text("mine")
     with pytest.raises(InputError, match="exists"):
         stdpnet.decay(healthy, out=".", **QUICK)
+    brief = QUICK | {"out": "study", "rounds": 1, "cka_images": 0}
+    stdpnet.decay(healthy, **brief)
+    assert stdpnet.decay(healthy, **brief | {"repeats": 2}).table["repeat"].max() == 1
+    with pytest.raises(InputError, match="other settings"):
+        stdpnet.decay(healthy, **brief, kept=0)
+    assert stdpnet.decay(healthy, **brief, kept=0, force=True).notes["settings"]["kept"] == 0
 
 
 @pytest.fixture
@@ -168,6 +174,8 @@ def test_tasks_are_drawn_without_overlap(three_sets):
     tasks = draw_tasks(load_sets(three_sets), Curriculum(), np.random.default_rng(0))
     assert len(np.unique(np.concatenate([task.train.images for task in tasks]), axis=0)) == 600
     assert all(list(np.bincount(task.test.labels)) == [20] * 5 for task in tasks)
+    with pytest.raises(InputError, match="are the same"):
+        stdpnet.drift(["data/mnist", "data/kmnist", "data/mnist"])
     shutil.rmtree("data/kmnist")
     with pytest.raises(InputError, match="kmnist"):
         stdpnet.drift(three_sets)

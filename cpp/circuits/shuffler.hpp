@@ -23,9 +23,15 @@ class EdgeShuffler {
     Unit source;
   };
 
+  void offer_swaps(std::span<const Edge> some, const std::vector<Edge>& partners);
   bool may_connect(Unit source, Unit target) const;
+  std::size_t bucket(Unit source, Unit target) const;
+  void count(Unit source, Unit target, int change);
 
   Rows rows_;
+  // For each source, how many of its targets fall in each of many buckets. Most are empty, which
+  // rules out a double edge without a search of the row. A full counter stays full.
+  std::vector<std::uint8_t> buckets_;
   std::vector<std::vector<Edge>> classes_;
   Stream stream_;
 };

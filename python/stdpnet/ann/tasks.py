@@ -17,7 +17,6 @@ from stdpnet.ann.network import CNN
 from stdpnet.ann.pruning import prune_filters
 from stdpnet.ann.storage import save_model
 from stdpnet.ann.training import Recipe, Training
-from stdpnet.ann.workspace import Workspace
 from stdpnet.errors import InputError
 from stdpnet.files import PathLike, check_writable
 from stdpnet.tables import Section
@@ -109,6 +108,7 @@ def compress(
     layout, settings = Architecture.split(settings)
     whole, images = model_and_data(model, data, threads, **layout)
     pruned = prune_filters(whole, ratio)
+    pruned.origin = {key: value for key, value in whole.origin.items() if key == "assumed"}
     pruned.origin["flop_ratio"] = (
         whole.architecture.multiply_adds / pruned.architecture.multiply_adds
     )
@@ -166,9 +166,8 @@ def model_and_data(
     network = None if model is None else load_model(model, threads, **layout)
     images = load_images(data)
     if network is None and images.name == DIGITS:
-        network = train(data=images, epochs=15, threads=1, **layout).copy(
-            Workspace(threads).threads
-        )
+        trained = train(data=images, epochs=15, threads=1, **layout)  # alike on any number of cores
+        network = CNN(trained.architecture, threads).set_state(trained.state())
         network.origin = {"demo": "a small VGG, trained just now on scikit-learn's digits"}
     network = network or load_model("vgg19", threads, **layout)
     network.check_data(images)

@@ -2,6 +2,7 @@
 
 import math
 import weakref
+from collections import defaultdict
 
 import numba
 import numpy as np
@@ -26,20 +27,17 @@ class Workspace:
 
     def __init__(self, threads: int | None = None) -> None:
         self.threads = thread_count(threads, useful=USEFUL_THREADS)
-        self._free: list[memoryview] = []
+        self._free: dict[int, list[memoryview]] = defaultdict(list)
 
     def take_threads(self) -> None:
         numba.set_num_threads(min(self.threads, CONFIG.NUMBA_NUM_THREADS))
 
     def empty(self, *shape: int) -> Floats:
         size = math.prod(shape)
-        # The block dropped last is the likeliest to be in the cache.
-        for place in reversed(range(len(self._free))):
-            if size <= len(self._free[place]) <= 2 * size:
-                block = self._free.pop(place)
-                break
-        else:
-            block = aligned_zeros(size).data
+        # Blocks come in powers of two. The one dropped last is the likeliest to be in the cache.
+        power = (size - 1).bit_length()
+        free = self._free[power]
+        block = free.pop() if free else aligned_zeros(1 << power).data
         array = np.frombuffer(block, np.float32, size)
-        weakref.finalize(array, self._free.append, block)
+        weakref.finalize(array, free.append, block)
         return array.reshape(shape)

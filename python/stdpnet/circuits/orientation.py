@@ -1,6 +1,8 @@
 """How far a circuit is oriented, beside shuffled controls."""
 
 from concurrent.futures import ThreadPoolExecutor
+from itertools import takewhile
+from threading import Event
 from typing import Any
 
 import numpy as np
@@ -14,33 +16,39 @@ from stdpnet.machine import thread_count
 _CHAINS = 4  # Fixed, so that the result does not depend on the cores.
 _FIRST_ROUNDS = 10
 _LATER_ROUNDS = 2
+_SHUFFLED_EDGES = 20_000_000  # over all controls, by default: a large circuit's hardly differ
 
 
-def orientation(circuit: Circuit, shuffles: int, seed: int) -> dict[str, Any] | None:
+def orientation(circuit: Circuit, shuffles: int | None, seed: int) -> dict[str, Any] | None:
     """Each measure with its control's mean and SD and a two-sided p; None for an empty circuit."""
     edges, members = circuit.edges, circuit.members
     if not len(edges):
         return None
+    count = min(199, max(39, _SHUFFLED_EDGES // len(edges))) if shuffles is None else shuffles
     # Renumbered, so that a shuffle costs what the circuit does, not what the grid does.
     pre, post = members.searchsorted(edges.pre), members.searchsorted(edges.post)
     offsets = pre.searchsorted(np.arange(len(members) + 1))
     si_ends = 2 * circuit.is_si[edges.pre] + circuit.is_si[edges.post]
 
+    abandoned = Event()
+
     def chain(number: int) -> list[dict[str, float]]:
         shuffler = _core.EdgeShuffler(offsets, post, si_ends, seed * _CHAINS + number)
         shuffler.shuffle(_FIRST_ROUNDS)
-        share = range(number, shuffles, _CHAINS)
+        share = takewhile(lambda _: not abandoned.is_set(), range(number, count, _CHAINS))
         return [_measures(offsets, pre, shuffler.shuffle(_LATER_ROUNDS)) for _ in share]
 
     with ThreadPoolExecutor(thread_count(None, _CHAINS)) as pool:
-        controls = [
-            each for part in pool.map(chain, range(min(shuffles, _CHAINS))) for each in part
-        ]
+        try:
+            parts = pool.map(chain, range(min(count, _CHAINS)))
+            controls = [each for part in parts for each in part]
+        finally:
+            abandoned.set()  # or Ctrl-C would wait for every chain to end
     found = {
         name: _beside(value, [control[name] for control in controls])
         for name, value in _measures(offsets, pre, post).items()
     }
-    return found | {"convergence": _convergence(circuit, shuffles, seed)}
+    return found | {"convergence": _convergence(circuit, count, seed)}
 
 
 def _measures(offsets: NDArray[Any], pre: NDArray[Any], post: NDArray[Any]) -> dict[str, float]:

@@ -13,7 +13,9 @@ def analyze(
     min_in: Annotated[int, Option(help="Incoming A = 4 edges that an SI unit needs.")] = 3,
     min_out: Annotated[int, Option(help="Outgoing A = 4 edges that an SI unit needs.")] = 3,
     passes: Annotated[int, Option(help="How often that test is applied.")] = 1,
-    shuffles: Annotated[int, Option(help="Shuffled controls for the orientation.")] = 199,
+    shuffles: Annotated[
+        int | None, Option(help="Shuffled controls: 199, or fewer for a large circuit.")
+    ] = None,
     stimulated: Annotated[
         list[Path] | None,
         Option(

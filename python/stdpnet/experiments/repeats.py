@@ -26,6 +26,9 @@ from stdpnet.run.progress import is_watched
 
 Arrays = dict[str, NDArray[Any]]
 Kind = TypeVar("Kind", bound=Study)
+AUTOMATIC = Path("<automatic>")
+"""As `out`: a folder here, named after the settings, so that the same command resumes."""
+_DAMAGE = OSError, ValueError, TypeError, KeyError, EOFError, RuntimeError, zipfile.BadZipFile
 _WORKER_BYTES = 1_500_000_000
 
 
@@ -55,15 +58,7 @@ class Outcome:
                 for key in stored.keys() - {"notes"}:
                     part, _, name = key.partition(":")
                     (outcome.arrays if part == "arrays" else outcome.state)[name] = stored[key]
-        except (
-            OSError,
-            ValueError,
-            TypeError,
-            KeyError,
-            EOFError,
-            NotImplementedError,
-            zipfile.BadZipFile,
-        ):
+        except _DAMAGE:
             return cls()
         return outcome
 
@@ -114,6 +109,12 @@ class Execution:
                 ).absolute()
             claim(folder, self.force, self.workers, RESULTS, REPORT)
             paths = {r.name: folder / OUTCOMES / f"{r.name}.npz" for r in repeats}
+            others = set(folder.glob(f"{OUTCOMES}/[!.]*")) - set(paths.values())
+            if others and not self.force:
+                raise InputError(
+                    f"{folder} holds the results of other settings. Choose another folder, or "
+                    "replace its table and report with --force."
+                )
             missing = [r for r in repeats if not Outcome.read(paths[r.name]).finished]
             shown = is_watched() if self.progress is None else self.progress
             endings = self._start([partial(r.finish, paths[r.name]) for r in missing])
@@ -155,7 +156,3 @@ class Execution:
                     yield number, error
                 else:
                     yield number, None
-
-
-AUTOMATIC = Path("<automatic>")
-"""As `out`: a folder here, named after the settings, so that the same command resumes."""

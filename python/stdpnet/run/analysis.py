@@ -22,12 +22,12 @@ MOST_SHUFFLES = 100_000
 def analyze(
     run: StoredRun,
     at: str | None,
-    shuffles: int,
+    shuffles: int | None,
     history: bool,
     stimulated: Sequence[StoredRun],
     **rule: int,
 ) -> Findings:
-    if not 0 <= shuffles <= MOST_SHUFFLES:
+    if not 0 <= (shuffles or 0) <= MOST_SHUFFLES:
         raise InputError(f"shuffles must be from 0 to {MOST_SHUFFLES:,}, not {shuffles}.")
     circuit, step = run.circuit(at, **rule), run.window(None, at)[1]
     living, excitatory = circuit.synapses, ~circuit.units.inhibitory

@@ -38,7 +38,7 @@ class Run(StoredRun):
         self,
         at: str | None = None,
         *,
-        shuffles: int = 199,
+        shuffles: int | None = None,
         history: bool = True,
         stimulated: Sequence["Run"] = (),
         **rule: int,

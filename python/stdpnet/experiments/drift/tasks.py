@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from stdpnet.ann.continual import Curriculum
+from stdpnet.ann.images.download import PUBLISHED
 from stdpnet.ann.images.imageset import ImageSet, Split
 from stdpnet.ann.images.sources import DIGITS, Source, load_images
 from stdpnet.errors import InputError
@@ -25,11 +26,12 @@ def load_sets(data: Sources) -> list[ImageSet]:
     if isinstance(data, list | tuple):
         return [load_images(source) for source in data]
     assert not isinstance(data, Sequence) or isinstance(data, str)
+    word = str(data).lower()
     if (
-        isinstance(data, ImageSet)
-        or data is None
-        or str(data).lower() == DIGITS
-        or str(data).endswith(".npz")
+        data is None
+        or isinstance(data, ImageSet)
+        or word in (DIGITS, *PUBLISHED)
+        or word.endswith(".npz")
     ):
         return [load_images(data or DIGITS)]
     return [load_images(data, name, alone=False) for name in _SETS]
@@ -50,6 +52,8 @@ def check_sets(sets: Sequence[ImageSet], plan: Curriculum) -> None:
         raise InputError(
             f"The tasks need {needed} classes, but there are {classes}. Lower tasks or ways."
         )
+    if len({images.digest() for images in sets}) < len(sets):
+        raise InputError("Two of the image sets are the same, so the tasks would overlap.")
     for images in sets:
         if (
             min(
