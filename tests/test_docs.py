@@ -57,7 +57,7 @@ def users_files(tmp_path_factory):
         seed=1,
         out=folder / "planted.h5",
     )
-    run.export("nwb", folder / "session.nwb", units=[1, 2, 3])
+    run.export("nwb", folder / "session.nwb", start="10s", units=[1, 2, 3])  # past the first burst
     write_cifar(folder / "data/cifar-10-batches-bin")
     for seed, name in enumerate(("mnist", "kmnist", "fashion-mnist")):
         write_idx_set(folder / "data" / name, seed)

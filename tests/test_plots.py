@@ -16,7 +16,10 @@ from stdpnet.plots.kinds import KINDS, figure
 STILLS = [
     kind
     for kind in KINDS
-    if not kind.endswith("movie") and kind != "sweep" and "pattern" not in kind
+    if not kind.startswith(("decay", "drift", "compare"))
+    and not kind.endswith("movie")
+    and kind != "sweep"
+    and "pattern" not in kind
 ]
 
 
