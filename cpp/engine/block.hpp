@@ -27,7 +27,6 @@ struct Network::Block {
   Units units;
   FixedSynapses fixed;
   PlasticSynapses plastic;
-  InjuredSynapses injured;
 
   Mailbox mailbox;
   Buffer<Unit> firing;
@@ -37,6 +36,8 @@ struct Network::Block {
   // Positions in the network's lists of probes.
   std::vector<std::size_t> unit_probes;
   std::vector<std::size_t> synapse_probes;
+
+  InjuredSynapses injured;  // Last, and called out of line, to keep clear of uninjured runs.
 };
 
 }  // namespace stdpnet

@@ -26,7 +26,7 @@ class InjuredSynapses {
 
   bool empty() const { return rows_.targets.empty(); }
 
-  void transmit(std::span<const Unit> spikes, float* input) const {
+  [[gnu::noinline]] void transmit(std::span<const Unit> spikes, float* input) const {
     for (const Unit source : spikes) {
       const float* weight = rows_.weights.data() + rows_.offsets[source];
       for (const Unit target : rows_[source]) input[target] += *weight++;

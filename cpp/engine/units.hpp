@@ -45,7 +45,7 @@ class Units {
   std::size_t list_at_threshold(Unit* units) const;
   std::size_t reset_unless_refractory(Step step, Unit* units, std::size_t count);
   void zero_negligible();
-  void add_injured_input(Step step);
+  [[gnu::noinline]] void add_injured_input(Step step);
   void add_background(Step step);
   void add_stimulus(Step step, const Stimulus& stimulus);
 
@@ -61,10 +61,10 @@ class Units {
   Buffer<float> potential_;
   Buffer<float> psp_excitatory_;
   Buffer<std::uint32_t> input_;
-  std::vector<float> injured_input_;
   Buffer<std::uint64_t> at_threshold_;
   Buffer<Spiking> spiking_;
   Membranes membranes_;
+  std::vector<float> injured_input_;
 };
 
 }  // namespace stdpnet
