@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from stdpnet.errors import InputError
 from stdpnet.files import PathLike
@@ -77,8 +77,7 @@ class Run(StoredRun):
         onsets, ends = shown.onsets[inside], (shown.onsets + shown.durations)[inside]
         if not len(onsets):
             raise InputError(f"{self.path.name} has no whole presentation in that window.")
-        if not self.has_spikes(onsets[0], ends.max(), chosen):
-            raise InputError(f"{self.path.name} did not record all the spikes that this needs.")
+        self._require_spikes(onsets[0], ends.max(), chosen)
         counts, column = np.zeros((len(onsets), chosen.sum()), np.int32), np.cumsum(chosen) - 1
         for piece in self.spike_pieces(start, stop, chosen):
             begins, stops = piece.times.searchsorted(onsets), piece.times.searchsorted(ends)
@@ -100,9 +99,12 @@ class Run(StoredRun):
             raise InputError(
                 f"Synapses can be traced only up to the first injury, at {injured.since.min()}ms."
             )
-        if not self.has_spikes(0, last, involved):
-            raise InputError(f"{self.path.name} did not record all the spikes that this needs.")
+        self._require_spikes(0, last, involved)
         every = max(to_steps(interval), 1)
         values, activations = replay(self.config, self.spikes(None, stop, involved), pairs, every)
         no_potentials = np.empty((len(values), 0), np.float32)
         return Probes(np.arange(0, last, every), no_potentials, values, activations)
+
+    def _require_spikes(self, start: int, stop: int, units: NDArray[np.bool_]) -> None:
+        if not self.has_spikes(start, stop, units):
+            raise InputError(f"{self.path.name} did not record all the spikes that this needs.")
