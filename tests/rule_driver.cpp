@@ -63,7 +63,8 @@ int main() {
                                  .weight_max = 3,
                                  .prune_below = 0.1};
   const std::vector<std::uint8_t> inhibitory(units);
-  const Site site{Population::excitatory, Population::excitatory, {0, units}, inhibitory, ""};
+  const auto places = std::make_shared<Places>(UnitRange{0, units}, inhibitory);
+  const Site site{Population::excitatory, Population::excitatory, places, units, ""};
   const StoreKind kind = generic_store(rule, false);
   std::unique_ptr<Store> store = kind.make(site);
   store->add(all_to_all(units));
@@ -77,7 +78,7 @@ int main() {
     std::vector<Unit> spikes(read<std::size_t>());
     for (Unit& unit : spikes) unit = read<Unit>();
     std::vector<float> input(units);
-    store->prepare(spikes);
+    store->prepare(spikes, step % kEpoch);
     store->transmit({step % kEpoch, spikes, spikes, nullptr, input.data()});
     if ((step + 1) % kEpoch == 0) store->settle(kEpoch);
     for (const float mV : input) std::cout << mV << ' ';

@@ -39,6 +39,13 @@ SCENARIOS = {
 }
 
 
+def hubs(*lengths):
+    """Each of the first units reaches that many others."""
+    pre = np.repeat(np.arange(len(lengths)), lengths)
+    post = np.concatenate([len(lengths) + np.arange(length) for length in lengths])
+    return {"wiring": (pre, post), "inhibitory": np.zeros(post.max() + 1)}
+
+
 def run_both(threads=None, **given):
     """The core's run, with every unit and plastic synapse probed, and the reference's."""
     wired = stdpnet.simulate(**given | {"duration": "0s"})
@@ -60,6 +67,13 @@ def assert_agree(run, expected, steps):
     assert ((abs(probes.value - L) < 1e-3) | (A == 0) | tied).all()
     assert (probes.activation != A).sum() <= 1e-6 * A.size
     assert np.allclose(probes.potential, V, rtol=1e-5, atol=1e-3)
+
+
+def test_rows_longer_than_the_kernels_batch(instruction_set):
+    busy = {"background_rate": 80, "band_width": 4, "seed": 1, "duration": "600ms"}
+    run, expected = run_both(threads=1, **hubs(511, 1, 512, 513, 3, 1100), **busy)
+    assert_agree(run, expected, run.duration)
+    assert len(set(run.synapses().activation)) == 3 and len(run.prunings())
 
 
 @pytest.mark.parametrize("name", SCENARIOS)

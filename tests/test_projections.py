@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from helpers import BUSY
-from stdpnet import _core
+from stdpnet import _core, machine
 from stdpnet._core import Population
 from stdpnet.spiking.core import FIXED, PLASTIC, unwired_network
 from stdpnet.spiking.protocol import make_protocol
@@ -14,16 +14,16 @@ RULE = _core.LevelRule(tau_syn=14, tau_act=11_000, trace_max=2, band_width=20, b
 TYPES = np.array([0, 0, 1, 1], bool)
 
 
-def four_units():
+def quiet_network(types=TYPES, threads=3):
     return _core.Network(
         units=_core.UnitParameters(
             threshold=50, tau_mem=15, refractory_excitatory=1, refractory_inhibitory=1
         ),
         psps=_core.Psps(excitatory_to_excitatory=1, excitatory_to_inhibitory=3, from_inhibitory=-5),
         background=_core.BackgroundParameters(probability=0, psp=0),
-        inhibitory=TYPES,
-        threads=3,
-        instruction_set="baseline",
+        inhibitory=types,
+        threads=threads,
+        instruction_set=machine.instruction_set(),
     )
 
 
@@ -53,7 +53,7 @@ def test_a_spike_reaches_the_projections_targets_two_steps_later(store, source, 
         "generic": (_core.generic_store(RULE, log_prunings=False), 2 * P),
     }[store]
     matrix = mV * np.outer(members(source), members(target)) * ~np.eye(4, dtype=bool)
-    network = four_units()
+    network = quiet_network()
     network.set_group("only", [projection(source, target, kind)])
     network.connect(["only"], synapses_of(matrix))
     assert network.synapses("only", 0, 4).targets.tolist() == matrix.nonzero()[1].tolist()
@@ -64,6 +64,30 @@ def test_a_spike_reaches_the_projections_targets_two_steps_later(store, source, 
     assert not network.potentials().any()
     network.advance(1)
     np.testing.assert_array_equal(network.potentials(), matrix[sender])
+
+
+@pytest.mark.parametrize("firing", [1, 7, 8, 9, 31, 32, 248, 249, 600])
+@pytest.mark.parametrize("units", [1300, 150_000])
+def test_fixed_rows_of_any_density_add_up(firing, units, instruction_set):
+    generator = np.random.default_rng(firing)
+    types = generator.random(units) < 0.2
+    types[:firing] = False
+    lengths = generator.choice([1, 3, 31, 32, 33, 100, 1299], firing)
+    rows = [np.sort(generator.choice(units, length, replace=False)) for length in lengths]
+    rows[0] = np.arange(units)
+    targets = np.concatenate(rows)
+    offsets = np.pad(np.cumsum([0, *map(len, rows)]), (0, units - firing), "edge")
+    network = quiet_network(types, threads=1)
+    network.set_group("only", [projection()])
+    network.connect(["only"], _core.Synapses(offsets=offsets, targets=targets))
+    np.testing.assert_array_equal(network.synapses("only", 0, firing).targets, targets)
+
+    network.advance(
+        3, _core.Stimulus(steps=[0] * firing, units=range(firing), amplitudes=[60] * firing)
+    )
+    np.testing.assert_array_equal(
+        network.potentials(), np.bincount(targets) * np.where(types, 3, 1)
+    )
 
 
 def test_projections_that_cannot_work_are_refused():
@@ -82,16 +106,16 @@ def test_projections_that_cannot_work_are_refused():
         ),
     ]:
         with pytest.raises(ValueError, match=message):
-            four_units().set_group("bad", projections)
+            quiet_network().set_group("bad", projections)
 
-    started = four_units()
+    started = quiet_network()
     started.advance(1)
     with pytest.raises(ValueError, match="from the start"):
         started.set_group("late", [projection(store=plastic)])
 
 
 def test_synapses_must_fit_their_projections():
-    network, everything = four_units(), synapses_of(1 - np.eye(4))
+    network, everything = quiet_network(), synapses_of(1 - np.eye(4))
     network.set_group("some", [projection()])
     with pytest.raises(ValueError, match="exactly one projection"):
         network.connect(["some"], everything)

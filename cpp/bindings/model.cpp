@@ -38,8 +38,7 @@ py::array_t<std::int64_t> background_events(std::uint64_t seed, double probabili
   background.set_seed(seed);
   std::vector<std::int64_t> cells;
   for (Step step = 0; step < steps; ++step) {
-    background.draw(step, 0, units,
-                    [&](Unit unit, float) { cells.insert(cells.end(), {step, unit}); });
+    background.draw(step, 0, units, [&](Unit unit) { cells.insert(cells.end(), {step, unit}); });
   }
   return to_array(std::move(cells)).reshape({-1, 2});
 }

@@ -87,30 +87,28 @@ void Network::fire(Block& block, Step step, const Stimulus& stimulus, Stretch& s
     }
   }
 
-  const std::span spikes(block.firing.data(),
-                         block.units.fire(step, stimulus, block.firing.data()));
+  const Spikes spikes = block.units.fire(step, stimulus);
   block.mailbox.post(step, spikes);
-  block.fired.targets.insert(block.fired.targets.end(), spikes.begin(), spikes.end());
+  append_merged(spikes.excitatory, spikes.inhibitory, block.fired.targets);
   block.fired.end_row();
 }
 
 void Network::transmit(Block& block, Step step, int tick) {
-  const auto own = block.fired[step - step_];
   block.arrivals.clear();
-  for (const auto& sender : blocks_) {
-    block.arrivals.add(sender.get() == &block ? own : sender->mailbox.spikes(step), inhibitory_);
-  }
-  const auto arrived = [&](std::size_t index) {
-    return block.arrivals.from(projections_[index].projection.source);
-  };
+  for (const auto& sender : blocks_) block.arrivals.add(sender->mailbox.spikes(step));
+  const Spikes arrived = block.arrivals.all();
+  Input& input = block.units.input();
 
-  std::uint32_t* const counts = block.units.input().counts(step);
-  float* const weighted = block.units.input().weighted(step);
   for (std::size_t index = 0; index < block.stores.size(); ++index) {
-    block.stores[index]->prepare(arrived(index));
+    block.stores[index]->prepare(arrived.from(projections_[index].projection.source), tick);
   }
   for (std::size_t index = 0; index < block.stores.size(); ++index) {
-    block.stores[index]->transmit({tick, arrived(index), own, counts, weighted});
+    const Population source = projections_[index].projection.source;
+    block.stores[index]->transmit({.tick = tick,
+                                   .arrived = arrived.from(source),
+                                   .own = block.units.fired_at(step),
+                                   .counts = input.counts(step, source),
+                                   .weighted = input.weighted(step)});
   }
 }
 

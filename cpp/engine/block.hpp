@@ -1,8 +1,8 @@
 #pragma once
 
-#include "engine/arrivals.hpp"
 #include "engine/mailbox.hpp"
 #include "engine/network.hpp"
+#include "engine/spikes.hpp"
 #include "engine/synapses/store.hpp"
 #include "engine/units.hpp"
 
@@ -13,16 +13,16 @@ struct Network::Block {
   Block(const Parameters& parameters, const Kernels& kernels, UnitRange own,
         std::span<const std::uint8_t> inhibitory)
       : range(own),
-        units(parameters.units, parameters.psps, parameters.background, kernels, range, inhibitory),
+        places(std::make_shared<Places>(range, inhibitory)),
+        units(parameters.units, parameters.psps, parameters.background, kernels, places),
         mailbox(range.count),
-        firing(range.count + 64),
         arrivals(inhibitory.size()) {}
 
   Block(const Block& other)
       : range(other.range),
+        places(other.places),
         units(other.units),
         mailbox(other.mailbox),
-        firing(other.firing),
         arrivals(other.arrivals),
         fired(other.fired),
         unit_probes(other.unit_probes),
@@ -31,11 +31,11 @@ struct Network::Block {
   }
 
   const UnitRange range;
+  const std::shared_ptr<const Places> places;
   Units units;
   std::vector<std::unique_ptr<Store>> stores;  // One for each of the network's projections.
 
   Mailbox mailbox;
-  Buffer<Unit> firing;
   Arrivals arrivals;
   Rows fired;  // The spikes of the stretch so far, by step.
 

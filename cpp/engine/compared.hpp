@@ -14,7 +14,9 @@ struct Compared {
   Vector lanes;
 };
 
-inline Mask operator>=(Compared<Floats> a, Compared<Floats> b) { return ~less(a.lanes, b.lanes); }
+inline Mask operator>=(Compared<Floats> a, Compared<Floats> b) {
+  return not_less(a.lanes, b.lanes);
+}
 inline Mask operator<(Compared<Ints> a, int b) { return less(a.lanes, Ints{} + b); }
 inline Mask operator>(Compared<Ints> a, int b) { return less(Ints{} + b, a.lanes); }
 

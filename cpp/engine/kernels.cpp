@@ -5,53 +5,76 @@
 #include "engine/compared.hpp"
 #include "model/synapse.hpp"
 #include "model/unit.hpp"
-#include "support/simd.hpp"
+#include "support/bit_planes.hpp"
 
 namespace stdpnet {
 namespace {
 
 using namespace simd;
 
-void integrate(const Membranes& given, std::uint32_t* input, std::uint64_t* at_threshold) {
+void integrate(const Membranes& given, std::uint64_t* at_threshold) {
   const Membranes units = given;  // A copy cannot alias the stores below.
   for (std::size_t group = 0; group < units.groups; ++group) {
     std::uint64_t reached = 0;
+#pragma GCC unroll 16
     for (unsigned lane = 0; lane < 64; lane += kLanes) {
       const std::size_t unit = 64 * group + lane;
-      const auto counts = load<Words>(input + unit);
       const Floats synaptic = model::synaptic_input(
-          to_floats((Ints)(counts % kInhibitoryInput)), load<Floats>(units.psp_excitatory + unit),
-          to_floats((Ints)(counts / kInhibitoryInput)), splat(units.psp_inhibitory));
+          to_floats(load_widened(units.from_excitatory + unit)), splat(units.psp_excitatory),
+          to_floats(load_widened(units.from_inhibitory + unit)), splat(units.psp_inhibitory));
       const Floats V = model::receive(load<Floats>(units.potential + unit), synaptic);
       const Mask reaches =
           model::reaches_threshold<Compared<Floats>>({V}, {splat(units.threshold)});
       reached |= std::uint64_t{bits(reaches)} << lane;
       store(units.potential + unit, model::leak_or_reset(V, false, units.k_mem));
-      store(input + unit, Words{});
+    }
+#pragma GCC unroll 16
+    for (unsigned lane = 0; lane < 64; lane += 2 * kLanes) {
+      store(units.from_excitatory + 64 * group + lane, Words{});
+      store(units.from_inhibitory + 64 * group + lane, Words{});
     }
     at_threshold[group] = reached;
   }
 }
 
-void count_rows(const Tile* rows, std::size_t tiles, const std::uint64_t* chosen, std::size_t count,
-                std::uint32_t* input) {
-  for (std::size_t done = 0; done < count; done += kMostCounted) {
-    const std::size_t some = count - done < kMostCounted ? count - done : kMostCounted;
-    for (std::size_t tile = 0; tile < tiles; ++tile) {
-      const std::size_t ahead = tile + 2 < tiles ? 2 : 0;
-      for (unsigned lane = 0; lane < kTileWords; lane += kLanes) {
-        const BitCounts found = count_bits(some, [=](std::size_t index) {
-          const Tile* const here = rows + chosen[done + index] * tiles + tile;
-          __builtin_prefetch(here + ahead);
-          return load<Words>(here->word + lane);
-        });
-#pragma GCC unroll 32
-        for (unsigned bit = 0; bit < 32; ++bit) {
-          std::uint32_t* const units = input + tile * kTileUnits + bit * kTileWords + lane;
-          store(units, load<Words>(units) + found.of(bit) * kInhibitoryInput);
+// For fewer than 2^kPlanes rows.
+template <unsigned kPlanes>
+void count_in_planes(const Tile* rows, std::size_t tiles, const std::uint64_t* starts,
+                     std::size_t row_count, Count* counts) {
+  for (std::size_t tile = 0; tile < tiles; ++tile) {
+    for (unsigned column = 0; column < kTileColumns; column += 2 * kLanes) {
+      const auto* const in_first_row = reinterpret_cast<const char*>(rows[tile].column + column);
+      Words planes[kPlanes] = {};
+      for (const std::uint64_t* start = starts; start < starts + row_count; start += kRowsAtOnce) {
+        add_eight(planes, [=](int row) { return load<Words>(in_first_row + start[row]); });
+      }
+      if (column == 0 && tile + 2 < tiles) {
+#pragma GCC unroll 8
+        for (std::size_t row = 0; row < row_count; ++row) {
+          __builtin_prefetch(in_first_row + 2 * sizeof(Tile) + starts[row]);
         }
       }
+
+      Words bytes[8] = {};
+#pragma GCC unroll 8
+      for (unsigned plane = 0; plane < kPlanes; ++plane) bytes[plane] = planes[plane];
+      planes_to_bytes(bytes);
+#pragma GCC unroll 16
+      for (unsigned bit = 0; bit < 16; ++bit) {
+        Count* const run = counts + tile * kTileUnits + bit * kTileColumns + column;
+        const auto pairs = (Halves)bytes[bit % 8];
+        store(run, load<Halves>(run) + (bit < 8 ? pairs & 255 : pairs >> 8));
+      }
     }
+  }
+}
+
+void count_rows(const Tile* rows, std::size_t tiles, const std::uint64_t* starts,
+                std::size_t row_count, Count* counts) {
+  constexpr std::size_t kMost = 256 - kRowsAtOnce;
+  for (std::size_t done = 0; done < row_count; done += kMost) {
+    const std::size_t some = row_count - done < kMost ? row_count - done : kMost;
+    (some < 32 ? count_in_planes<5> : count_in_planes<8>)(rows, tiles, starts + done, some, counts);
   }
 }
 

@@ -8,38 +8,44 @@
 
 namespace stdpnet {
 
-// Input is counted, not summed in mV, so that the order of delivery cannot matter: the low half
-// of a word adds up excitatory activations and the high half counts inhibitory spikes.
-constexpr std::uint32_t kInhibitoryInput = 1 << 16;
+// The sum of S A over a unit's sources of one type, in one step. Input is counted, not summed in
+// mV, so that the order of delivery cannot matter.
+using Count = std::uint16_t;
 
+// Units of one type.
 struct Membranes {
   float* potential;
-  const float* psp_excitatory;
+  Count* from_excitatory;
+  Count* from_inhibitory;
+  float psp_excitatory;
   float psp_inhibitory;
   float threshold;
   float k_mem;
   std::size_t groups;  // Of 64 units.
 };
 
-// 512 consecutive units as bits. Unit n is bit n / 16 of word n % 16, so that one bit of each word
-// lines up with a run of input words.
-constexpr unsigned kTileWords = 16;
-constexpr unsigned kTileUnits = 32 * kTileWords;
+// 512 consecutive places as bits. Place n is bit n / 32 of column n % 32, so that one bit of each
+// column lines up with a run of counts.
+constexpr unsigned kTileColumns = 32;
+constexpr unsigned kTileUnits = 16 * kTileColumns;
 struct alignas(64) Tile {
-  std::uint32_t word[kTileWords];
+  std::uint16_t column[kTileColumns];
 };
 
 static constexpr std::size_t tiled(std::size_t units) {
   return (units + kTileUnits - 1) / kTileUnits * kTileUnits;
 }
 
+constexpr std::size_t kRowsAtOnce = 8;
+
 struct Kernels {
   // Adds and clears the input, sets one bit for each unit at threshold, and applies the leak.
-  void (*integrate)(const Membranes&, std::uint32_t* input, std::uint64_t* at_threshold);
+  void (*integrate)(const Membranes&, std::uint64_t* at_threshold);
 
-  // Adds kInhibitoryInput to `input` for each bit of the chosen rows, of `tiles` tiles each.
-  void (*count_rows)(const Tile* rows, std::size_t tiles, const std::uint64_t* chosen,
-                     std::size_t count, std::uint32_t* input);
+  // Adds 1 to `counts` for each bit of the rows that begin at these `starts`, of `tiles` tiles
+  // each. Their number is a multiple of kRowsAtOnce.
+  void (*count_rows)(const Tile* rows, std::size_t tiles, const std::uint64_t* starts,
+                     std::size_t row_count, Count* counts);
 };
 
 // clang-format off

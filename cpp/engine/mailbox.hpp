@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <span>
 
+#include "engine/spikes.hpp"
 #include "model/step.hpp"
 #include "support/buffer.hpp"
 #include "support/rows.hpp"
@@ -10,7 +11,7 @@
 namespace stdpnet {
 
 // Where a block posts each step's spikes for the other threads. Moving a cache line between cores
-// is slow, so a step's number, count and spikes lie together and are fetched ahead of their use.
+// is slow, so a step's number, counts and spikes lie together and are fetched ahead of their use.
 class alignas(128) Mailbox {
  public:
   explicit Mailbox(Unit units)
@@ -21,10 +22,11 @@ class alignas(128) Mailbox {
     for (int slot = 0; slot < kSlots; ++slot) this->slot(slot)[0] = slot + 1;
   }
 
-  void post(Step step, std::span<const Unit> spikes) {
+  void post(Step step, const Spikes& spikes) {
     Unit* const words = slot(step);
-    words[1] = static_cast<Unit>(spikes.size());
-    std::copy(spikes.begin(), spikes.end(), words + kHeader);
+    words[1] = static_cast<Unit>(spikes.excitatory.size());
+    words[2] = static_cast<Unit>(spikes.inhibitory.size());
+    std::ranges::copy(spikes.inhibitory, std::ranges::copy(spikes.excitatory, words + kHeader).out);
     __atomic_store_n(words, static_cast<Unit>(step), __ATOMIC_RELEASE);
   }
 
@@ -32,7 +34,10 @@ class alignas(128) Mailbox {
     return __atomic_load_n(slot(step), __ATOMIC_ACQUIRE) == static_cast<Unit>(step);
   }
 
-  std::span<const Unit> spikes(Step step) { return {slot(step) + kHeader, slot(step)[1]}; }
+  Spikes spikes(Step step) {
+    const Unit* const words = slot(step);
+    return {{words + kHeader, words[1]}, {words + kHeader + words[1], words[2]}};
+  }
 
   void prefetch(Step step) {
     for (int line = 0; line < 4; ++line) __builtin_prefetch(slot(step) + 16 * line);
@@ -41,7 +46,7 @@ class alignas(128) Mailbox {
  private:
   // A thread posts step t + 1 only after seeing everyone's t - 1, and so they are done with t - 3.
   static constexpr int kSlots = 4;
-  static constexpr int kHeader = 2;
+  static constexpr int kHeader = 3;
 
   Unit* slot(Step step) { return &words_[(step % kSlots) * stride_]; }
 

@@ -6,23 +6,17 @@
 #include <span>
 #include <string>
 
+#include "engine/places.hpp"
 #include "engine/state.hpp"
-#include "engine/unit_range.hpp"
 
 namespace stdpnet {
-
-enum class Population { excitatory, inhibitory, all };
-
-inline bool is_member(Population population, bool inhibitory) {
-  return population != (inhibitory ? Population::excitatory : Population::inhibitory);
-}
 
 // Where a store is to work: on one projection's synapses onto one block of units.
 struct Site {
   Population source;
   Population target;
-  UnitRange units;
-  std::span<const std::uint8_t> inhibitory;  // Of the whole network.
+  std::shared_ptr<const Places> places;
+  Unit unit_count;  // Of the whole network.
   std::string instruction_set;
 };
 

@@ -53,10 +53,10 @@ static_assert(kEpoch <= 8 * kRecentBytes);
 struct NetworkState {
   explicit NetworkState(std::size_t units = 0)
       : potential(units),
-        input(2 * units),
         ready_at(units),
         spike_counts(units),
-        recent(kRecentBytes * units) {}
+        recent(kRecentBytes * units),
+        input(2 * units) {}
 
   bool fits(std::size_t units) const {
     return potential.size() == units && input.size() == 2 * units && ready_at.size() == units &&
@@ -78,12 +78,14 @@ struct NetworkState {
   Step epoch_start = 0;
   Conditions conditions;                   // Under which the rows are yet to catch up.
   std::vector<float> potential;            // V - V_rest, before synaptic input is added.
-  std::vector<std::uint32_t> input;        // Arriving at even steps, then at odd steps.
-  std::vector<float> weighted_input;       // Likewise, in mV. Empty if no store gives any.
   std::vector<Step> ready_at;              // The first step at which each unit may fire.
   std::vector<std::int64_t> spike_counts;  // Since the run began.
   std::vector<float> trace;                // In the plastic store's own form.
   std::vector<std::uint8_t> recent;        // kRecentBytes a unit: one bit for each tick.
+
+  // What arrives at even steps, and then what arrives at odd steps.
+  std::vector<std::uint32_t> input;   // The excitatory count, below the inhibitory one.
+  std::vector<float> weighted_input;  // In mV. Empty if no store gives any.
 };
 
 // Sorted by step.

@@ -7,108 +7,128 @@
 namespace stdpnet {
 
 Units::Units(const model::UnitParameters& parameters, const model::Psps& psps,
-             const model::BackgroundParameters& background, const Kernels& kernels, UnitRange range,
-             std::span<const std::uint8_t> inhibitory)
+             const model::BackgroundParameters& background, const Kernels& kernels,
+             std::shared_ptr<const Places> places)
     : kernels_(kernels),
-      range_(range),
+      places_(std::move(places)),
       parameters_(parameters),
+      psps_(psps),
       k_mem_(static_cast<float>(parameters.k_mem())),
-      psp_inhibitory_(static_cast<float>(psps.from_inhibitory)),
       background_(background),
-      inhibitory_(inhibitory.begin() + range.first, inhibitory.begin() + range.end()),
-      potential_(tiled(range.count)),
-      psp_excitatory_(tiled(range.count)),
-      at_threshold_((range.count + 63) / 64),
-      spiking_(range.count),
-      input_(range) {
+      potential_(places_->size()),
+      at_threshold_(places_->size() / 64),
+      spiking_(places_->size()),
+      input_(places_->size()),
+      fired_{{Buffer<Place>(places_->size() + 1)}, {Buffer<Place>(places_->size() + 1)}},
+      fired_units_(places_->size()),
+      hit_units_(places_->size()) {
   require(static_cast<float>(parameters.threshold) > 0, "the threshold must lie above rest");
-  for (Unit unit = 0; unit < range.count; ++unit) {
-    psp_excitatory_[unit] = static_cast<float>(psps.from_excitatory(inhibitory_[unit]));
-  }
 }
 
-std::size_t Units::fire(Step step, const Stimulus& stimulus, Unit* spikes) {
+Spikes Units::fire(Step step, const Stimulus& stimulus) {
   // These complete V(t) and find S(t).
   add_weighted_input(step);
-  integrate(step);
-  const std::size_t fired = reset_unless_refractory(step, spikes, list_at_threshold(spikes));
+  Fired& fired = fired_[step % 2];
+  fired.count = 0;
+  const Spikes spikes{.excitatory = fire_type(Population::excitatory, step, fired),
+                      .inhibitory = fire_type(Population::inhibitory, step, fired)};
 
   // These go toward V(t + 1).
   if (step % 256 == 0) zero_negligible();
   add_background(step);
   add_stimulus(step, stimulus);
-  return fired;
+  return spikes;
 }
 
 float Units::potential(Unit unit, Step step) {
-  unit -= range_.first;
+  const Place place = places_->of(unit);
   const float* const weighted = input_.weighted(step);
-  const std::uint32_t counts = input_.counts(step)[unit];
   const float counted = model::synaptic_input<float>(
-      counts % kInhibitoryInput, psp_excitatory_[unit], counts / kInhibitoryInput, psp_inhibitory_);
-  const float V = model::receive(potential_[unit], weighted ? weighted[unit] : 0);
+      input_.counts(step, Population::excitatory)[place],
+      static_cast<float>(psps_.from_excitatory(places_->is_inhibitory(place))),
+      input_.counts(step, Population::inhibitory)[place],
+      static_cast<float>(psps_.from_inhibitory));
+  const float V = model::receive(potential_[place], weighted ? weighted[place] : 0);
   return model::receive(V, counted);
 }
 
 void Units::add_weighted_input(Step step) {
   float* const weighted = input_.weighted(step);
   if (!weighted) return;
-  for (Unit unit = 0; unit < range_.count; ++unit)
-    receive(unit, std::exchange(weighted[unit], 0.f));
+  for (Place place = 0; place < potential_.size(); ++place) {
+    receive(place, std::exchange(weighted[place], 0.f));
+  }
 }
 
-// Leaks every unit as if it did not fire: the few that do are reset afterward.
-void Units::integrate(Step step) {
-  const Membranes membranes{.potential = potential_.data(),
-                            .psp_excitatory = psp_excitatory_.data(),
-                            .psp_inhibitory = psp_inhibitory_,
-                            .threshold = static_cast<float>(parameters_.threshold),
-                            .k_mem = k_mem_,
-                            .groups = at_threshold_.size()};
-  kernels_.integrate(membranes, input_.counts(step), at_threshold_.data());
-}
+// Leaks every unit as if it did not fire, and then resets the few that do. They join `fired`.
+std::span<const Unit> Units::fire_type(Population type, Step step, Fired& fired) {
+  kernels_.integrate(membranes(type, step), at_threshold_.data());
+  Place* const listed = &fired.places[fired.count];
+  Unit* const units = &fired_units_[fired.count];
+  const Step ready_at =
+      model::ready_after_spike(step, parameters_.refractory(type == Population::inhibitory));
 
-std::size_t Units::list_at_threshold(Unit* units) const {
   std::size_t count = 0;
-  for (std::size_t group = 0; group < at_threshold_.size(); ++group) {
+  for (const Place place : std::span(listed, list_at_threshold(places_->range_of(type), listed))) {
+    Spiking& spiking = spiking_[place];
+    if (!model::fires_at_threshold(step, spiking.ready_at)) continue;
+    spiking.ready_at = ready_at;
+    ++spiking.count;
+    potential_[place] = model::leak_or_reset(potential_[place], true, k_mem_);
+    listed[count] = place;
+    units[count++] = places_->unit_at(place);
+  }
+  fired.count += count;
+  return {units, count};
+}
+
+Membranes Units::membranes(Population type, Step step) {
+  const PlaceRange range = places_->range_of(type);
+  return {
+      .potential = &potential_[range.first],
+      .from_excitatory = input_.counts(step, Population::excitatory) + range.first,
+      .from_inhibitory = input_.counts(step, Population::inhibitory) + range.first,
+      .psp_excitatory = static_cast<float>(psps_.from_excitatory(type == Population::inhibitory)),
+      .psp_inhibitory = static_cast<float>(psps_.from_inhibitory),
+      .threshold = static_cast<float>(parameters_.threshold),
+      .k_mem = k_mem_,
+      .groups = (range.count() + 63) / 64};
+}
+
+std::size_t Units::list_at_threshold(PlaceRange range, Place* listed) const {
+  std::size_t count = 0;
+  const std::uint64_t* group = at_threshold_.data();
+  for (Place first = range.first; first < range.end; first += 64) {
     // Most groups hold none, one or two: taking two blindly saves a mispredicted branch.
-    std::uint64_t bits = at_threshold_[group];
+    std::uint64_t bits = *group++;
     do {
       for (int blind = 0; blind < 2; ++blind) {
-        units[count] = static_cast<Unit>(64 * group + std::countr_zero(bits | 1ull << 63));
+        listed[count] = first + std::countr_zero(bits | 1ull << 63);
         count += bits != 0;
         bits &= bits - 1;
       }
     } while (bits);
   }
-  // Padding reaches the threshold only as NaN, under parameters that overflow.
-  while (count && units[count - 1] >= range_.count) --count;
+  // Unused places reach the threshold only as NaN, under parameters that overflow.
+  while (count && listed[count - 1] >= range.end) --count;
   return count;
-}
-
-std::size_t Units::reset_unless_refractory(Step step, Unit* units, std::size_t count) {
-  std::size_t fired = 0;
-  for (const Unit unit : std::span(units, count)) {
-    Spiking& spiking = spiking_[unit];
-    if (!model::fires_at_threshold(step, spiking.ready_at)) continue;
-    spiking.ready_at = model::ready_after_spike(step, parameters_.refractory(inhibitory_[unit]));
-    ++spiking.count;
-    potential_[unit] = model::leak_or_reset(potential_[unit], true, k_mem_);
-    units[fired++] = range_.first + unit;
-  }
-  return fired;
 }
 
 // Denormal numbers are slow, and a unit without input would decay into them.
 void Units::zero_negligible() {
-  for (float& potential : std::span(potential_.data(), range_.count)) {
+  for (float& potential : std::span(potential_.data(), potential_.size())) {
     potential = std::fabs(potential) < 1e-15f ? 0 : potential;
   }
 }
 
 void Units::add_background(Step step) {
-  background_.draw(step, range_.first, range_.end(),
-                   [this](Unit unit, float B) { receive(unit - range_.first, B); });
+  // Drawing them all first lets the cache misses of many events overlap.
+  const Places& places = *places_;
+  Unit* end = hit_units_.data();
+  background_.draw(step, places.units().first, places.units().end(),
+                   [&](Unit unit) { *end++ = unit; });
+  const float B = background_.psp();
+  for (const Unit* unit = hit_units_.data(); unit < end; ++unit) receive(places.of(*unit), B);
 }
 
 void Units::add_stimulus(Step step, const Stimulus& stimulus) {
@@ -116,30 +136,33 @@ void Units::add_stimulus(Step step, const Stimulus& stimulus) {
   for (std::size_t event = std::lower_bound(steps.begin(), steps.end(), step) - steps.begin();
        event < steps.size() && steps[event] == step; ++event) {
     const Unit unit = stimulus.units[event];
-    if (range_.contains(unit)) receive(unit - range_.first, stimulus.amplitudes[event]);
+    if (places_->units().contains(unit)) receive(places_->of(unit), stimulus.amplitudes[event]);
   }
 }
 
 void Units::append_spike_counts(std::vector<std::int64_t>& counts) const {
-  for (Unit unit = 0; unit < range_.count; ++unit) counts.push_back(spiking_[unit].count);
+  for (const Unit unit : places_->units().ids()) {
+    counts.push_back(spiking_[places_->of(unit)].count);
+  }
 }
 
 void Units::save(NetworkState& state) {
-  for (Unit unit = 0; unit < range_.count; ++unit) {
-    state.potential[range_.first + unit] = potential_[unit];
-    state.ready_at[range_.first + unit] = spiking_[unit].ready_at;
-    state.spike_counts[range_.first + unit] = spiking_[unit].count;
+  for (const Unit unit : places_->units().ids()) {
+    const Place place = places_->of(unit);
+    state.potential[unit] = potential_[place];
+    state.ready_at[unit] = spiking_[place].ready_at;
+    state.spike_counts[unit] = spiking_[place].count;
+    input_.save(unit, place, state);
   }
-  input_.save(state);
 }
 
 void Units::restore(const NetworkState& state) {
-  for (Unit unit = 0; unit < range_.count; ++unit) {
-    potential_[unit] = state.potential[range_.first + unit];
-    spiking_[unit].ready_at = state.ready_at[range_.first + unit];
-    spiking_[unit].count = state.spike_counts[range_.first + unit];
+  for (const Unit unit : places_->units().ids()) {
+    const Place place = places_->of(unit);
+    potential_[place] = state.potential[unit];
+    spiking_[place] = {.ready_at = state.ready_at[unit], .count = state.spike_counts[unit]};
+    input_.restore(unit, place, state);
   }
-  input_.restore(state);
 }
 
 }  // namespace stdpnet

@@ -1,10 +1,13 @@
 #pragma once
 
+#include <memory>
 #include <span>
 #include <vector>
 
 #include "engine/input.hpp"
 #include "engine/kernels.hpp"
+#include "engine/places.hpp"
+#include "engine/spikes.hpp"
 #include "engine/state.hpp"
 #include "model/background.hpp"
 #include "model/synapse.hpp"
@@ -13,14 +16,13 @@
 
 namespace stdpnet {
 
-// One block's units. Between steps, `potential_` holds V - V_rest without the synaptic input,
-// which is added as the step begins.
+// One block's units, by place. Between steps, `potential_` holds V - V_rest without the synaptic
+// input, which is added as the step begins.
 class Units {
  public:
-  // `inhibitory` covers the whole network.
   Units(const model::UnitParameters& parameters, const model::Psps& psps,
-        const model::BackgroundParameters& background, const Kernels& kernels, UnitRange range,
-        std::span<const std::uint8_t> inhibitory);
+        const model::BackgroundParameters& background, const Kernels& kernels,
+        std::shared_ptr<const Places> places);
 
   void set_seed(std::uint64_t seed) { background_.set_seed(seed); }
 
@@ -29,8 +31,13 @@ class Units {
   // V - V_rest at a step that is about to be taken.
   float potential(Unit unit, Step step);
 
-  // Takes one step, and lists the units that fire in it. Returns their number.
-  std::size_t fire(Step step, const Stimulus& stimulus, Unit* spikes);
+  // Takes one step. The spikes are valid until the next.
+  Spikes fire(Step step, const Stimulus& stimulus);
+
+  // Where the spikes of one of the last two steps were, in rising order.
+  std::span<const Place> fired_at(Step step) const {
+    return {fired_[step % 2].places.data(), fired_[step % 2].count};
+  }
 
   void append_spike_counts(std::vector<std::int64_t>& counts) const;
   void save(NetworkState& state);
@@ -42,31 +49,37 @@ class Units {
     std::int64_t count = 0;
   };
 
-  void receive(Unit unit, float input) {
-    potential_[unit] = model::receive(potential_[unit], input);
+  struct Fired {
+    Buffer<Place> places;
+    std::size_t count = 0;
+  };
+
+  void receive(Place place, float input) {
+    potential_[place] = model::receive(potential_[place], input);
   }
 
   void add_weighted_input(Step step);
-  void integrate(Step step);
-  std::size_t list_at_threshold(Unit* units) const;
-  std::size_t reset_unless_refractory(Step step, Unit* units, std::size_t count);
+  std::span<const Unit> fire_type(Population type, Step step, Fired& fired);
+  Membranes membranes(Population type, Step step);
+  std::size_t list_at_threshold(PlaceRange range, Place* listed) const;
   void zero_negligible();
   void add_background(Step step);
   void add_stimulus(Step step, const Stimulus& stimulus);
 
   const Kernels& kernels_;
-  UnitRange range_;
+  std::shared_ptr<const Places> places_;
   model::UnitParameters parameters_;
+  model::Psps psps_;
   float k_mem_;
-  float psp_inhibitory_;
   model::Background background_;
 
-  std::vector<std::uint8_t> inhibitory_;
   Buffer<float> potential_;
-  Buffer<float> psp_excitatory_;
-  Buffer<std::uint64_t> at_threshold_;  // One bit for each unit.
+  Buffer<std::uint64_t> at_threshold_;  // One bit for each unit of a type.
   Buffer<Spiking> spiking_;
   Input input_;
+  Fired fired_[2];
+  Buffer<Unit> fired_units_;
+  Buffer<Unit> hit_units_;
 };
 
 }  // namespace stdpnet

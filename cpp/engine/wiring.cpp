@@ -33,7 +33,7 @@ void Network::add_projection(const std::string& group, const Projection& project
   std::vector<std::unique_ptr<Store>> stores;
   for (const auto& block : blocks_) {
     stores.push_back(projection.store.make(
-        {projection.source, projection.target, block->range, inhibitory_, instruction_set_}));
+        {projection.source, projection.target, block->places, unit_count(), instruction_set_}));
   }
   if (stores[0]->learns()) {
     // It needs the units' past spikes, and a saved state has room for one rule's traces.

@@ -40,7 +40,9 @@ class Background {
 
   void set_seed(std::uint64_t seed) { stream_ = Stream(seed, Purpose::background); }
 
-  // Calls hit(unit, B) for the units first ... last - 1 that get an event at this step.
+  float psp() const { return psp_; }
+
+  // Calls hit(unit) for the units first ... last - 1 that get an event at this step.
   template <class Hit>
   void draw(Step step, Unit first, Unit last, Hit hit) const {
     const Stream at_step = stream_.child(step);
@@ -48,7 +50,7 @@ class Background {
       Stream stream = at_step.child(page);
       const Unit end = std::min(last, (page + 1) * kPage);
       for (Unit unit = page * kPage + gap(stream); unit < end; unit += 1 + gap(stream)) {
-        if (unit >= first) hit(unit, psp_);
+        if (unit >= first) hit(unit);
       }
     }
   }

@@ -7,6 +7,7 @@
 // A trace below 1e-6 counts as zero.
 
 #include "model/decay.hpp"
+#include "support/zero_if.hpp"
 
 namespace stdpnet::model {
 
@@ -14,7 +15,7 @@ namespace stdpnet::model {
 inline float faded(float trace, const Decay& k, int steps) {
   constexpr float kLeastTrace = 1e-6f;
   const auto left = static_cast<float>(trace * k.over(steps));
-  return left < kLeastTrace ? 0 : left;
+  return zero_if(left < kLeastTrace, left);
 }
 
 // M(t + 1)

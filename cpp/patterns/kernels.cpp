@@ -1,11 +1,8 @@
-// Compiled once for each instruction set.
-//
-// Counts are held in bit planes: plane p has bit p of every column's count. One vector then counts
-// 32 times as many columns as it has lanes, for about three instructions a row.
+// Compiled once for each instruction set. Counts are held in bit planes.
 
 #include "patterns/kernels.hpp"
 
-#include "support/simd.hpp"
+#include "support/bit_planes.hpp"
 
 namespace stdpnet {
 namespace {
@@ -37,12 +34,6 @@ void fill(const TileView& given, const std::uint8_t* const* rasters, const std::
   }
 }
 
-// Adds two bits to `sum`, and returns the carry.
-[[gnu::always_inline]] inline Words add_two(Words& sum, Words a, Words b) {
-  sum = parity(sum, a, b);
-  return carry_of(a, b, sum);
-}
-
 // Counts of up to kPlanes bits.
 template <unsigned kPlanes>
 struct Counter {
@@ -54,22 +45,10 @@ struct Counter {
       inverse[plane] = Words{} + ((least >> plane & 1) - 1);
   }
 
-  // The rows meet each other before they meet the planes, so that blocks overlap in time.
   [[gnu::always_inline]] static void add_block(Words (&planes)[kPlanes],
                                                const std::uint32_t* column,
                                                const std::uint32_t* rows) {
-    const auto row = [=](int index) { return load<Words>(column + 2 * std::size_t{rows[index]}); };
-    Words ones = row(0), more_ones = row(1);
-    Words twos = add_two(ones, row(2), row(3));
-    const Words more_twos = add_two(more_ones, row(4), row(5));
-    const Words fours = add_two(twos, more_twos, add_two(ones, more_ones, row(6)));
-    const Words more_fours = add_two(planes[1], twos, add_two(planes[0], ones, row(7)));
-    Words carry = add_two(planes[2], fours, more_fours);
-#pragma GCC unroll 32
-    for (unsigned plane = 3; plane < kPlanes; ++plane) {
-      planes[plane] ^= carry;
-      carry &= ~planes[plane];
-    }
+    add_eight(planes, [=](int row) { return load<Words>(column + 2 * std::size_t{rows[row]}); });
   }
 
   // Leaves the counts in `scan.planes`, and marks in `scan.counts` those within the window that

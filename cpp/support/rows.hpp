@@ -12,6 +12,22 @@ namespace stdpnet {
 
 using Unit = std::uint32_t;
 
+// As std::merge, but with no branch on which list is next, since that cannot be predicted.
+inline void append_merged(std::span<const Unit> first, std::span<const Unit> second,
+                          std::vector<Unit>& merged) {
+  const std::size_t earlier = merged.size();
+  merged.resize(earlier + first.size() + second.size());
+  auto out = merged.begin() + earlier;
+  auto a = first.begin(), b = second.begin();
+  while (a < first.end() && b < second.end()) {
+    const bool takes_a = *a < *b;
+    *out++ = std::min(*a, *b);
+    a += takes_a;
+    b += !takes_a;
+  }
+  std::copy(b, second.end(), std::copy(a, first.end(), out));
+}
+
 // The targets of consecutive sources, as compressed sparse rows.
 struct Rows {
   std::vector<std::int64_t> offsets{0};

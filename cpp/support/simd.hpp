@@ -10,6 +10,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <utility>
 
 #include "support/small_table.hpp"
 
@@ -27,6 +28,8 @@ constexpr unsigned kLanes = 4;
 using Floats = float __attribute__((vector_size(4 * kLanes)));
 using Ints = std::int32_t __attribute__((vector_size(4 * kLanes)));
 using Words = std::uint32_t __attribute__((vector_size(4 * kLanes)));
+using Halves = std::uint16_t __attribute__((vector_size(4 * kLanes)));
+using Bytes = std::uint8_t __attribute__((vector_size(4 * kLanes)));
 
 template <class Vector>
 inline Vector load(const void* from) {
@@ -44,11 +47,28 @@ inline Floats splat(float value) { return value - Floats{}; }
 
 inline Floats to_floats(Ints values) { return __builtin_convertvector(values, Floats); }
 
+// One 16-bit number for each lane.
+inline Ints load_widened(const std::uint16_t* from) {
+#if defined(__AVX512F__)
+  return (Ints)_mm512_maskz_cvtepu16_epi32(0xffff, load<__m256i>(from));
+#elif defined(__AVX2__)
+  return (Ints)_mm256_cvtepu16_epi32(load<__m128i>(from));
+#else
+  using Narrow = std::uint16_t __attribute__((vector_size(2 * kLanes)));
+  return __builtin_convertvector(load<Narrow>(from), Ints);
+#endif
+}
+
 // Byte by byte, stopping at zero.
 inline Words subtract_bytes(Words a, Words b) {
-  using Bytes = std::uint8_t __attribute__((vector_size(4 * kLanes)));
+#if defined(__AVX512F__)
+  return (Words)_mm512_subs_epu8((__m512i)a, (__m512i)b);
+#elif defined(__AVX2__)
+  return (Words)_mm256_subs_epu8((__m256i)a, (__m256i)b);
+#else
   const auto from = (Bytes)a, taken = (Bytes)b;
   return (Words)((from > taken ? from : taken) - taken);
+#endif
 }
 
 inline Ints lane_numbers() {
@@ -64,6 +84,7 @@ using Mask = __mmask16;
 constexpr Mask kAll = 0xffff;
 
 inline Mask less(Floats a, Floats b) { return _mm512_cmp_ps_mask(a, b, _CMP_LT_OQ); }
+inline Mask not_less(Floats a, Floats b) { return _mm512_cmp_ps_mask(a, b, _CMP_NLT_UQ); }
 inline Mask less(Ints a, Ints b) { return _mm512_cmplt_epi32_mask((__m512i)a, (__m512i)b); }
 inline Mask any_of(Words words, std::uint32_t set) {
   return _mm512_test_epi32_mask((__m512i)words, (__m512i)(Words{} + set));
@@ -107,8 +128,6 @@ inline Mask less(Floats a, Floats b) { return a < b; }
 inline Mask less(Ints a, Ints b) { return a < b; }
 inline Mask any_of(Words words, std::uint32_t set) { return (words & set) != 0; }
 inline Floats select(Mask mask, Floats a, Floats b) { return mask ? a : b; }
-inline Floats min(Floats a, Floats b) { return a < b ? a : b; }
-inline Floats max(Floats a, Floats b) { return a > b ? a : b; }
 inline void store_where(Mask mask, float* to, Floats values) {
   store(to, select(mask, values, load<Floats>(to)));
 }
@@ -122,6 +141,9 @@ inline Words carry_of(Words a, Words b, Words sum) { return (a & b) | ((a ^ b) &
 
 #if defined(__AVX2__)
 
+inline Mask not_less(Floats a, Floats b) { return (Mask)_mm256_cmp_ps(a, b, _CMP_NLT_UQ); }
+inline Floats min(Floats a, Floats b) { return _mm256_min_ps(a, b); }
+inline Floats max(Floats a, Floats b) { return _mm256_max_ps(a, b); }
 inline unsigned bits(Mask mask) { return _mm256_movemask_ps((Floats)mask); }
 
 inline Floats lookup(const float* table, Ints index) {
@@ -131,6 +153,10 @@ inline Floats lookup(const float* table, Ints index) {
 }
 
 #else
+
+inline Mask not_less(Floats a, Floats b) { return ~less(a, b); }
+inline Floats min(Floats a, Floats b) { return a < b ? a : b; }
+inline Floats max(Floats a, Floats b) { return a > b ? a : b; }
 
 inline unsigned bits(Mask mask) {
 #ifdef __SSE2__
@@ -153,17 +179,13 @@ struct ByByte {
   Floats of[4];
 };
 
-// table.values[byte % 16], for each byte of each lane.
-[[gnu::always_inline]] inline ByByte lookup_bytes(const SmallTable& table, Words bytes) {
 #if defined(__AVX2__) && !defined(__AVX512F__)
-  // Permuting floats is slow here, whereas one byte shuffle serves all 32 indices. So each byte of
-  // the floats is looked up on its own, and the results are zipped together.
-  const __m256i by_place = _mm256_broadcastsi128_si256(
-      _mm_setr_epi8(0, 4, 8, 12, 1, 5, 9, 13, 2, 6, 10, 14, 3, 7, 11, 15));
-  const __m256i indices = _mm256_shuffle_epi8((__m256i)(bytes & 0x0f0f0f0f), by_place);
+// Permuting floats is slow here, whereas one byte shuffle serves all 32 indices. So each byte of
+// the floats is looked up on its own, and the results are zipped together. An index of 255 gives 0.
+[[gnu::always_inline]] inline ByByte lookup_bytes(const SmallTable& table, Words indices) {
   const auto plane = [&](int byte) {
     const __m256i entries = _mm256_broadcastsi128_si256(load<__m128i>(table.planes[byte]));
-    return _mm256_shuffle_epi8(entries, indices);
+    return _mm256_shuffle_epi8(entries, (__m256i)indices);
   };
   const __m256i a = plane(0), b = plane(1), c = plane(2), d = plane(3);
   const __m256i ab_low = _mm256_unpacklo_epi8(a, b), ab_high = _mm256_unpackhi_epi8(a, b);
@@ -172,10 +194,34 @@ struct ByByte {
            (Floats)_mm256_unpackhi_epi16(ab_low, cd_low),
            (Floats)_mm256_unpacklo_epi16(ab_high, cd_high),
            (Floats)_mm256_unpackhi_epi16(ab_high, cd_high)}};
-#else
-  const auto at = [&](int shift) { return lookup(table.values, (Ints)(bytes >> shift)); };
-  return {{at(0), at(8), at(16), at(24)}};
+}
 #endif
+
+// For each byte of each lane, high[byte / 16] * low[byte % 16]. If `kSkipsZero`, a byte of 0 gives
+// 0.
+template <bool kSkipsZero>
+[[gnu::always_inline]] inline ByByte product_by_byte(const SmallTable& high, const SmallTable& low,
+                                                     Words bytes) {
+  ByByte products;
+#if defined(__AVX2__) && !defined(__AVX512F__)
+  const __m256i by_place = _mm256_broadcastsi128_si256(
+      _mm_setr_epi8(0, 4, 8, 12, 1, 5, 9, 13, 2, 6, 10, 14, 3, 7, 11, 15));
+  const auto placed = (Words)_mm256_shuffle_epi8((__m256i)bytes, by_place);
+  const Words skipped = kSkipsZero ? (Words)((Bytes)placed == 0) : Words{};
+  const ByByte highs = lookup_bytes(high, placed >> 4 & 0x0f0f0f0f);
+  const ByByte lows = lookup_bytes(low, (placed & 0x0f0f0f0f) | skipped);
+#pragma GCC unroll 4
+  for (int byte = 0; byte < 4; ++byte) products.of[byte] = highs.of[byte] * lows.of[byte];
+#else
+#pragma GCC unroll 4
+  for (int byte = 0; byte < 4; ++byte) {
+    const auto n = (Ints)(bytes >> 8 * byte);
+    const Floats product = lookup(high.values, n >> 4) * lookup(low.values, n);
+    products.of[byte] =
+        kSkipsZero ? select(any_of(bytes, 255u << 8 * byte), product, Floats{}) : product;
+  }
+#endif
+  return products;
 }
 
 inline Mask first_lanes(std::size_t count) {
@@ -187,83 +233,44 @@ inline Floats sqrt(Floats values) {
   return values;
 }
 
-constexpr std::size_t kMostCounted = 255;
-
-// For each lane, how often each of its 32 bits was set.
-struct BitCounts {
-  Words bytes[8];
-
-  Words of(unsigned bit) const { return bytes[bit % 8] >> (bit & 24) & 255; }
-};
-
-// Counts over vector(0) ... vector(count - 1): first in nibbles, 15 at a time, and then in bytes.
-template <class Vector>
-[[gnu::always_inline]] inline BitCounts count_bits(std::size_t count, Vector vector) {
-  BitCounts counts{};
-  for (std::size_t first = 0; first < count; first += 15) {
-    Words nibbles[4] = {};
-    const std::size_t last = first + 15 < count ? first + 15 : count;
-    for (std::size_t index = first; index < last; ++index) {
-      const Words set = vector(index);
-      for (int bit = 0; bit < 4; ++bit) nibbles[bit] += set >> bit & 0x11111111;
-    }
-    for (int bit = 0; bit < 8; ++bit)
-      counts.bytes[bit] += nibbles[bit % 4] >> (bit & 4) & 0x0f0f0f0f;
-  }
-  return counts;
-}
-
-// The words at these places of a followed by b. GCC has Clang's builtin only from version 12 on.
-template <unsigned... Places>
-inline Words shuffle(Words a, Words b) {
-#ifdef __clang__
-  return __builtin_shufflevector(a, b, Places...);
-#else
-  return __builtin_shuffle(a, b, Words{Places...});
-#endif
-}
-
-// Two vectors' low or high halves interleaved, in pieces of `Width` words, within each 128 bits.
-template <int Width, bool High>
-inline Words interleave(Words a, Words b) {
-  constexpr int n = kLanes, h = 2 * High;
-#define STDPNET_QUAD(q) \
-  q + h, (Width == 1 ? n : 1) + q + h, (Width == 1 ? 1 : n) + q + h, n + 1 + q + h
+// Within each 128 bits, the even words of a and then those of b, or the odd ones.
+template <bool kOdd>
+inline Words every_other(Words a, Words b) {
+  constexpr int kChoice = kOdd ? 0xdd : 0x88;
 #if defined(__AVX512F__)
-  return shuffle<STDPNET_QUAD(0), STDPNET_QUAD(4), STDPNET_QUAD(8), STDPNET_QUAD(12)>(a, b);
+  return (Words)_mm512_maskz_shuffle_ps(kAll, (Floats)a, (Floats)b, kChoice);
 #elif defined(__AVX2__)
-  return shuffle<STDPNET_QUAD(0), STDPNET_QUAD(4)>(a, b);
+  return (Words)_mm256_shuffle_ps((Floats)a, (Floats)b, kChoice);
 #else
-  return shuffle<STDPNET_QUAD(0)>(a, b);
+  constexpr int kFirst = kChoice % 4;
+  return Words{a[kFirst], a[kFirst + 2], b[kFirst], b[kFirst + 2]};
 #endif
-#undef STDPNET_QUAD
 }
 
-struct Columns {
-  Words word[4];
+// The vector of element(0), element(1) and so on. Hardware gathers are slower.
+template <class Vector, class Element>
+[[gnu::always_inline]] inline Vector gather(Element element) {
+  constexpr std::size_t kCount = sizeof(Vector) / sizeof(element(0));
+  return [&]<std::size_t... Lanes>(std::index_sequence<Lanes...>) {
+    return Vector{element(Lanes)...};
+  }(std::make_index_sequence<kCount>());
+}
+
+struct Pairs {
+  Words low;
+  Words high;
 };
 
-// Fetches the 16-byte record at `address(lane)` for every lane. Loading whole records and
-// transposing them is several times cheaper than four hardware gathers.
+// Fetches the two words at `address(lane)` for every lane.
 template <class Address>
-[[gnu::always_inline]] inline Columns gather_records(Address address) {
-  const auto every_fourth = [&](int lane) {
-#if defined(__AVX512F__)
-    __m512i records = _mm512_zextsi128_si512(load<__m128i>(address(lane)));
-    records = _mm512_inserti32x4(records, load<__m128i>(address(lane + 4)), 1);
-    records = _mm512_inserti32x4(records, load<__m128i>(address(lane + 8)), 2);
-    return (Words)_mm512_inserti32x4(records, load<__m128i>(address(lane + 12)), 3);
-#elif defined(__AVX2__)
-    return (Words)_mm256_set_m128i(load<__m128i>(address(lane + 4)), load<__m128i>(address(lane)));
-#else
-    return load<Words>(address(lane));
-#endif
+[[gnu::always_inline]] inline Pairs gather_pairs(Address address) {
+  using Longs = std::uint64_t __attribute__((vector_size(4 * kLanes)));
+  const auto half_of_each_quad = [&](int first) {
+    return (Words)gather<Longs>(
+        [&](int pair) { return load<std::uint64_t>(address(first + pair / 2 * 4 + pair % 2)); });
   };
-  const Words a = every_fourth(0), b = every_fourth(1), c = every_fourth(2), d = every_fourth(3);
-  const Words ab_low = interleave<1, false>(a, b), ab_high = interleave<1, true>(a, b);
-  const Words cd_low = interleave<1, false>(c, d), cd_high = interleave<1, true>(c, d);
-  return {{interleave<2, false>(ab_low, cd_low), interleave<2, true>(ab_low, cd_low),
-           interleave<2, false>(ab_high, cd_high), interleave<2, true>(ab_high, cd_high)}};
+  const Words a = half_of_each_quad(0), b = half_of_each_quad(2);
+  return {every_other<false>(a, b), every_other<true>(a, b)};
 }
 
 }  // namespace

@@ -1,46 +1,36 @@
 #include "engine/synapses/fixed.hpp"
 
-#include <bit>
-
+#include "engine/spikes.hpp"
 #include "support/dispatch.hpp"
 
 namespace stdpnet {
-namespace {
-
-std::vector<Unit> list_targets(const Site& site) {
-  std::vector<Unit> members;
-  for (Unit unit = 0; unit < site.units.count; ++unit) {
-    if (is_member(site.target, site.inhibitory[site.units.first + unit])) members.push_back(unit);
-  }
-  return members;
-}
-
-}  // namespace
 
 FixedSynapses::FixedSynapses(const Site& site)
-    : units_(site.units),
-      inhibits_(site.source == Population::inhibitory),
-      unit_at_(list_targets(site)),
-      place_of_(units_.count),
-      dense_(STDPNET_DISPATCH(engine_kernels, site.instruction_set), unit_at_.size()),
-      firing_dense_(site.inhibitory.size()),
-      firing_sparse_(site.inhibitory.size()),
-      counts_by_place_(tiled(unit_at_.size())) {
-  for (Unit place = 0; place < unit_at_.size(); ++place) place_of_[unit_at_[place]] = place;
-}
+    : places_(site.places),
+      targets_(places_->range_of(site.target)),
+      dense_(STDPNET_DISPATCH(engine_kernels, site.instruction_set), targets_.count()),
+      firing_dense_(site.unit_count + kRowsAtOnce),
+      firing_sparse_(site.unit_count) {}
 
 void FixedSynapses::add(const Synapses& synapses) {
-  std::vector<Unit> places;
+  const UnitRange units = places_->units();
+  std::vector<Place> excitatory(units.count + 1), inhibitory(units.count + 1);
   for (std::size_t row = 0; row < synapses.size(); ++row) {
-    places.clear();
-    for (const Unit target : synapses.within(row, units_.first, units_.end())) {
-      places.push_back(place_of_[target - units_.first]);
+    // The types come in random order, so they are sorted out without a branch.
+    Place *excitatory_end = excitatory.data(), *inhibitory_end = inhibitory.data();
+    for (const Unit target : synapses.within(row, units.first, units.end())) {
+      const Place place = places_->of(target);
+      const bool inhibits = places_->is_inhibitory(place);
+      *excitatory_end = *inhibitory_end = place - targets_.first;
+      excitatory_end += !inhibits;
+      inhibitory_end += inhibits;
     }
-    rows_.push_back(add_row(places));
+    Place* const end = std::copy(inhibitory.data(), inhibitory_end, excitatory_end);
+    rows_.push_back(add_row({excitatory.data(), end}));
   }
 }
 
-FixedSynapses::Row FixedSynapses::add_row(std::span<const Unit> places) {
+FixedSynapses::Row FixedSynapses::add_row(std::span<const Place> places) {
   if (places.empty()) return {kEmpty, 0};
   if (dense_.suits(places.size())) return {kDense, dense_.add(places)};
   return {kSparse, sparse_.add(places)};
@@ -48,18 +38,27 @@ FixedSynapses::Row FixedSynapses::add_row(std::span<const Unit> places) {
 
 void FixedSynapses::read(Unit source, int, Synapses& out) {
   const Row row = rows_[source];
-  const auto append = [&](Unit place) { out.targets.push_back(units_.first + unit_at_[place]); };
-  if (row.kind == kDense) dense_.read(row.number, append);
-  if (row.kind == kSparse) sparse_.read(row.number, append);
+  std::vector<Unit> units;
+  std::size_t excitatory = 0;
+  const auto append = [&](Place place) {
+    units.push_back(places_->unit_at(targets_.first + place));
+    excitatory += !places_->is_inhibitory(targets_.first + place);
+  };
+  if (row.kind == kDense) dense_.read(row.start, append);
+  if (row.kind == kSparse) sparse_.read(row.start, append);
+  append_merged(std::span(units).first(excitatory), std::span(units).subspan(excitatory),
+                out.targets);
 }
 
-void FixedSynapses::prepare(std::span<const Unit> arrived) {
+void FixedSynapses::prepare(std::span<const Unit> arrived, int) {
   std::uint64_t* dense = firing_dense_.data();
   std::uint64_t* sparse = firing_sparse_.data();
-  for (const Unit source : arrived) {
+  const Row* const rows = rows_.data();
+  for (const Unit& source : arrived) {
+    __builtin_prefetch(rows + (&source)[Arrivals::kSpare]);
     // The kinds come in random order, so they are sorted out without a branch.
-    const Row row = rows_[source];
-    *dense = *sparse = row.number;
+    const Row row = rows[source];
+    *dense = *sparse = row.start;
     dense += row.kind == kDense;
     sparse += row.kind == kSparse;
   }
@@ -69,25 +68,9 @@ void FixedSynapses::prepare(std::span<const Unit> arrived) {
 }
 
 void FixedSynapses::transmit(const Traffic& traffic) {
-  std::uint32_t* const input = traffic.counts;
-  const std::span<const Unit> units = unit_at_;
-  if (inhibits_ && units.size() == units_.count) return count_spikes(input);
-
-  // Otherwise the counts are in the wrong places, or in the wrong half of their words.
-  std::uint32_t* const counts = counts_by_place_.data();
-  count_spikes(counts);
-  const int shift = inhibits_ ? 0 : std::countr_zero(kInhibitoryInput);
-#pragma GCC unroll 8
-  for (std::size_t place = 0; place < units.size(); ++place) {
-    input[units[place]] += counts[place] >> shift;
-  }
-  std::fill_n(counts, units.size(), 0);
-}
-
-// Adds to the high half of each place's word the number of spikes that reach it.
-void FixedSynapses::count_spikes(std::uint32_t* words) const {
-  sparse_.deliver({firing_sparse_.data(), sparse_count_}, kInhibitoryInput, words);
-  dense_.count({firing_dense_.data(), dense_count_}, words);
+  Count* const counts = traffic.counts + targets_.first;
+  sparse_.deliver({firing_sparse_.data(), sparse_count_}, counts);
+  dense_.deliver(firing_dense_.data(), dense_count_, counts);
 }
 
 }  // namespace stdpnet

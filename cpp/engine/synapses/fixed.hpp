@@ -10,8 +10,8 @@
 
 namespace stdpnet {
 
-// Synapses that stay at A = 1. Each source's row is sparse or dense. A target is known by its place
-// among the block's members of the target population, which keeps the dense rows short.
+// Synapses that stay at A = 1. Each source's row is sparse or dense. Its places count from the
+// first of the target population, which keeps the dense rows short.
 class FixedSynapses final : public Store {
  public:
   explicit FixedSynapses(const Site& site);
@@ -22,7 +22,7 @@ class FixedSynapses final : public Store {
   std::size_t sources() const override { return rows_.size(); }
   void read(Unit source, int tick, Synapses& out) override;
 
-  void prepare(std::span<const Unit> arrived) override;
+  void prepare(std::span<const Unit> arrived, int tick) override;
   void transmit(const Traffic& traffic) override;
 
  private:
@@ -30,26 +30,22 @@ class FixedSynapses final : public Store {
 
   struct Row {
     std::uint64_t kind : 8;
-    std::uint64_t number : 56;  // As `sparse_` or `dense_` knows it.
+    std::uint64_t start : 56;  // In `sparse_` or `dense_`.
   };
 
-  Row add_row(std::span<const Unit> places);
-  void count_spikes(std::uint32_t* words) const;
+  Row add_row(std::span<const Place> places);
 
-  UnitRange units_;
-  bool inhibits_;
-  std::vector<Unit> unit_at_;  // By place, counted from the block's first unit.
-  std::vector<Unit> place_of_;
+  std::shared_ptr<const Places> places_;
+  PlaceRange targets_;
   DenseRows dense_;
   SparseRows sparse_;
-  std::vector<Row> rows_;
+  Buffer<Row> rows_;
 
-  // The numbers of the rows that fire in this step.
+  // The starts of the rows that fire in this step.
   Buffer<std::uint64_t> firing_dense_;
   Buffer<std::uint64_t> firing_sparse_;
   std::size_t dense_count_ = 0;
   std::size_t sparse_count_ = 0;
-  Buffer<std::uint32_t> counts_by_place_;
 };
 
 inline StoreKind fixed_store() {

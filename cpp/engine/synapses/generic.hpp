@@ -16,28 +16,27 @@ class GenericSynapses final : public PlasticSynapses {
   GenericSynapses(const Site& site, const Rule& rule, bool log_prunings)
       : PlasticSynapses(site, rule.new_synapse(), log_prunings),
         rule_(rule),
-        count_per_activation_(site.source == Population::inhibitory ? kInhibitoryInput : 1),
-        history_(units_.count),
-        source_traces_(site.inhibitory.size()) {}
+        history_(places_->size()),
+        source_traces_(site.unit_count) {}
 
   std::unique_ptr<Store> copy() const override { return std::make_unique<GenericSynapses>(*this); }
 
   bool gives_weighted_input() const override { return kWeighted; }
 
   void transmit(const Traffic& traffic) override {
-    for (const Unit unit : traffic.own) history_.mark_firing(unit - units_.first);
+    for (const Place place : traffic.own) history_.mark_firing(place);
     for (const Unit source : traffic.arrived) {
       transmit_row(source, traffic);
       note_source_spike(source, traffic.tick);
     }
-    for (const Unit unit : traffic.own) history_.push(rule_, unit - units_.first, traffic.tick);
+    for (const Place place : traffic.own) history_.push(rule_, place, traffic.tick);
   }
 
   // A unit's saved traces are those at the epoch's start.
   void save(NetworkState& state) const override {
     state.trace.resize(kTraceCount * rows_.size());
-    for (Unit place = 0; place < units_.count; ++place) {
-      const Unit unit = units_.first + place;
+    for (const Unit unit : places_->units().ids()) {
+      const Place place = places_->of(unit);
       const Traces traces = history_.at_epoch_start(place);
       std::memcpy(&state.trace[kTraceCount * unit], &traces, sizeof traces);
       history_.for_each_spike(place, 0, [&](int tick, Traces) { state.mark_fired(unit, tick); });
@@ -60,7 +59,7 @@ class GenericSynapses final : public PlasticSynapses {
     const PlasticArrays arrays = stored();
     for (std::uint32_t position = row.start; position < row.start + row.count; ++position) {
       model::Synapse synapse = synapse_at(arrays, position);
-      const Unit target = target_of(arrays.keys[position]);
+      const Place target = target_of(arrays.keys[position]);
       if (plasticity_ && synapse.level > 0) {
         const Replayed replayed =
             replay(rule_, history_, synapse, source_of(source, row), target, traffic.tick, true);
@@ -71,11 +70,11 @@ class GenericSynapses final : public PlasticSynapses {
     }
   }
 
-  void deliver(Weight weight, Unit target, const Traffic& traffic) const {
+  void deliver(Weight weight, Place target, const Traffic& traffic) const {
     if constexpr (kWeighted) {
       traffic.weighted[target] += static_cast<float>(weight);
     } else {
-      traffic.counts[target] += weight * count_per_activation_;
+      traffic.counts[target] += static_cast<Count>(weight);
     }
   }
 
@@ -84,7 +83,7 @@ class GenericSynapses final : public PlasticSynapses {
     for (std::uint32_t position = row.start; position < row.start + row.count; ++position) {
       const model::Synapse synapse = synapse_at(arrays, position);
       if (synapse.level == 0) continue;
-      const Unit target = target_of(arrays.keys[position]);
+      const Place target = target_of(arrays.keys[position]);
       const Replayed replayed =
           replay(rule_, history_, synapse, source_of(source, row), target, tick, false);
       keep(replayed, source, arrays, position, tally);
@@ -110,7 +109,7 @@ class GenericSynapses final : public PlasticSynapses {
       source_traces_[source] = traces_at(rule_, source_of(source, rows_[source]), tick);
       rows_[source].tick = 0;
     }
-    for (Unit place = 0; place < units_.count; ++place) {
+    for (Place place = 0; place < places_->size(); ++place) {
       history_.restart(place, traces_at(rule_, history_.latest(place), tick));
     }
   }
@@ -118,19 +117,18 @@ class GenericSynapses final : public PlasticSynapses {
   void restore_history(const NetworkState& state) override {
     require(state.trace.size() == kTraceCount * rows_.size(), "the traces are another rule's");
     for (Unit unit = 0; unit < rows_.size(); ++unit) {
-      const bool own = units_.contains(unit);
+      const bool own = places_->units().contains(unit);
       std::memcpy(&source_traces_[unit], &state.trace[kTraceCount * unit], sizeof(Traces));
       rows_[unit].tick = 0;
-      if (own) history_.restart(unit - units_.first, source_traces_[unit]);
+      if (own) history_.restart(places_->of(unit), source_traces_[unit]);
       state.for_each_spike(unit, [&](int tick) {
         note_source_spike(unit, tick);
-        if (own) history_.push(rule_, unit - units_.first, tick);
+        if (own) history_.push(rule_, places_->of(unit), tick);
       });
     }
   }
 
   Rule rule_;
-  std::uint32_t count_per_activation_;
   TraceHistory<Rule> history_;
   std::vector<Traces> source_traces_;  // At the tick of each source's row.
 };

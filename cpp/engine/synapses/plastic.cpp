@@ -5,12 +5,12 @@
 namespace stdpnet {
 
 PlasticSynapses::PlasticSynapses(const Site& site, model::Synapse new_synapse, bool log_prunings)
-    : units_(site.units),
+    : places_(site.places),
       new_synapse_(new_synapse),
       log_prunings_(log_prunings),
-      copied_keys_(units_.count),
-      copied_values_(units_.count) {
-  require(units_.count < Unit{1} << (32 - kActivationBits), "too many units");
+      copied_keys_(places_->size()),
+      copied_values_(places_->size()) {
+  static_assert(kMostPlaces <= Place{1} << (32 - kActivationBits));
 }
 
 void PlasticSynapses::add(const Synapses& synapses) {
@@ -22,12 +22,13 @@ void PlasticSynapses::add(const Synapses& synapses) {
               std::ranges::all_of(synapses.activations, is_living),
           "a plastic synapse needs an activation of 1, 2 or 4");
 
+  const UnitRange units = places_->units();
   for (std::size_t row = 0; row < synapses.size(); ++row) {
     const auto start = static_cast<std::uint32_t>(keys_.size());
-    for (const Unit& target : synapses.within(row, units_.first, units_.end())) {
+    for (const Unit& target : synapses.within(row, units.first, units.end())) {
       const std::size_t index = &target - synapses.targets.data();
       const int level = fresh ? new_synapse_.level : model::level_of(synapses.activations[index]);
-      keys_.push_back(key_of(target - units_.first, level));
+      keys_.push_back(key_of(places_->of(target), level));
       values_.push_back(fresh ? static_cast<float>(new_synapse_.value) : synapses.values[index]);
       ++tally_.levels[level];
     }
@@ -39,9 +40,9 @@ void PlasticSynapses::add(const Synapses& synapses) {
 
 void PlasticSynapses::remove(const Rows& rows) {
   for (const Unit source : occupied_) {
-    const auto listed = rows.within(source, units_.first, units_.end());
+    const auto listed = rows[source];
     for (std::uint32_t& key : std::span(&keys_[rows_[source].start], rows_[source].count)) {
-      if (!std::ranges::binary_search(listed, units_.first + target_of(key))) continue;
+      if (!std::ranges::binary_search(listed, unit_of(key))) continue;
       --tally_.levels[level_in(key)];
       ++tally_.levels[0];
       key = key_of(target_of(key), 0);
@@ -100,7 +101,7 @@ void PlasticSynapses::read(Unit source, int tick, Synapses& out) {
   const auto [keys, values] = current(source, row, tick, ignored);
   for (std::uint32_t index = 0; index < row.count; ++index) {
     if (level_in(keys[index]) == 0) continue;
-    out.targets.push_back(units_.first + target_of(keys[index]));
+    out.targets.push_back(unit_of(keys[index]));
     out.activations.push_back(keys[index] & kActivationMask);
     out.values.push_back(values[index]);
   }
@@ -109,8 +110,9 @@ void PlasticSynapses::read(Unit source, int tick, Synapses& out) {
 std::optional<model::Synapse> PlasticSynapses::probe(Unit source, Unit target, int tick) {
   PlasticRow row = rows_[source];
   const std::span row_keys(&keys_[row.start], row.count);
-  const auto found = std::ranges::lower_bound(row_keys, key_of(target - units_.first, 0));
-  if (found == row_keys.end() || units_.first + target_of(*found) != target) return std::nullopt;
+  const auto found = std::ranges::lower_bound(row_keys, target, {},
+                                              [this](std::uint32_t key) { return unit_of(key); });
+  if (found == row_keys.end() || unit_of(*found) != target) return std::nullopt;
 
   row.start += static_cast<std::uint32_t>(found - row_keys.begin());
   row.count = 1;

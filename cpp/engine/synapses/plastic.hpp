@@ -44,15 +44,17 @@ class PlasticSynapses : public Store {
   // Also sets the rows' ticks.
   virtual void restore_history(const NetworkState& state) = 0;
 
-  static Unit target_of(std::uint32_t key) { return key >> kActivationBits; }
+  static Place target_of(std::uint32_t key) { return key >> kActivationBits; }
   static int level_in(std::uint32_t key) { return model::level_of(key & kActivationMask); }
-  static std::uint32_t key_of(Unit target, int level) {
+  static std::uint32_t key_of(Place target, int level) {
     return target << kActivationBits | model::activation_of(level);
   }
 
   static model::Synapse synapse_at(PlasticArrays arrays, std::uint32_t position) {
     return {arrays.values[position], level_in(arrays.keys[position])};
   }
+
+  Unit unit_of(std::uint32_t key) const { return places_->unit_at(target_of(key)); }
 
   PlasticArrays stored() { return {keys_.data(), values_.data()}; }
 
@@ -67,11 +69,11 @@ class PlasticSynapses : public Store {
     ++tally.levels[level];
     if (level == 0 && log_prunings_) {
       const Step step = epoch_start_ + replayed.last_tick;
-      tally.prunings.push_back({step, source, units_.first + target_of(key)});
+      tally.prunings.push_back({step, source, unit_of(key)});
     }
   }
 
-  UnitRange units_;
+  std::shared_ptr<const Places> places_;
   bool plasticity_ = true;
   std::vector<PlasticRow> rows_;
   std::vector<Unit> occupied_;  // The sources whose rows are not empty.

@@ -7,7 +7,7 @@
 
 namespace stdpnet {
 
-// A key holds the target, counted from the block's first unit, above the activation A.
+// A key holds the target's place above the activation A.
 constexpr int kActivationBits = 4;
 constexpr std::uint32_t kActivationMask = (1 << kActivationBits) - 1;
 

@@ -2,8 +2,8 @@
 
 // Takes one synapse through the steps that it has missed, spike by spike, under any rule.
 
+#include "engine/places.hpp"
 #include "model/rule.hpp"
-#include "support/rows.hpp"
 
 namespace stdpnet {
 
@@ -28,12 +28,12 @@ struct Replayed {
 // Goes from the tick of the source's traces to `until`, and through that step too if the source
 // `fires`. The history of the targets offers:
 //
-//   for_each_spike(unit, tick, visit)   calls visit(tick, traces) from that tick on, oldest first
-//   latest(unit)                        its dated traces
-//   firing(unit)                        whether it fires at `until`
+//   for_each_spike(place, tick, visit)  calls visit(tick, traces) from that tick on, oldest first
+//   latest(place)                       its dated traces
+//   firing(place)                       whether it fires at `until`
 template <model::Rule Rule, class History>
 Replayed replay(const Rule& rule, const History& history, model::Synapse synapse,
-                Dated<typename Rule::Traces> source, Unit target, int until, bool fires) {
+                Dated<typename Rule::Traces> source, Place target, int until, bool fires) {
   int tick = source.tick;
   const auto survives_to = [&](int later) {
     if (synapse.level > 0) tick += rule.on_rest(synapse, later - tick);

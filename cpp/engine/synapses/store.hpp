@@ -14,8 +14,8 @@ namespace stdpnet {
 struct Traffic {
   int tick;
   std::span<const Unit> arrived;  // The spikes of the projection's sources, in rising order.
-  std::span<const Unit> own;      // The spikes of the block's own units.
-  std::uint32_t* counts;          // The two channels of Input, by unit within the block.
+  std::span<const Place> own;     // The spikes of the block's own units, in rising order.
+  Count* counts;                  // The two channels of Input, for the sources' type.
   float* weighted;
 };
 
@@ -38,8 +38,8 @@ class Store {
   virtual bool gives_weighted_input() const { return false; }
 
   // A step has two parts. Every store prepares before any transmits, so that one's cache misses
-  // are hidden by another's work.
-  virtual void prepare(std::span<const Unit> /*arrived*/) {}
+  // are hidden by another's work. The spikes come from Arrivals, with its spare units after them.
+  virtual void prepare(std::span<const Unit> /*arrived*/, int /*tick*/) {}
   virtual void transmit(const Traffic& traffic) = 0;
 
   // The rest concerns only stores that learn.

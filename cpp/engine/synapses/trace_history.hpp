@@ -13,25 +13,25 @@ class TraceHistory {
  public:
   using Traces = typename Rule::Traces;
 
-  explicit TraceHistory(Unit units) : records_(units) {}
+  explicit TraceHistory(Place places) : records_(places) {}
 
-  Traces at_epoch_start(Unit unit) const { return records_[unit].at_epoch_start; }
-  Dated<Traces> latest(Unit unit) const { return records_[unit].latest; }
-  bool firing(Unit unit) const { return records_[unit].firing; }
+  Traces at_epoch_start(Place place) const { return records_[place].at_epoch_start; }
+  Dated<Traces> latest(Place place) const { return records_[place].latest; }
+  bool firing(Place place) const { return records_[place].firing; }
 
   // Calls visit(tick, traces) for the spikes at `tick` or later, oldest first.
   template <class Visit>
-  void for_each_spike(Unit unit, int tick, Visit visit) const {
-    const auto& spikes = records_[unit].spikes;
+  void for_each_spike(Place place, int tick, Visit visit) const {
+    const auto& spikes = records_[place].spikes;
     auto spike = std::ranges::lower_bound(spikes, tick, {}, &Dated<Traces>::tick);
     for (; spike != spikes.end(); ++spike) visit(spike->tick, spike->traces);
   }
 
   // A spike is marked while its step is taken, and pushed afterward.
-  void mark_firing(Unit unit) { records_[unit].firing = true; }
+  void mark_firing(Place place) { records_[place].firing = true; }
 
-  void push(const Rule& rule, Unit unit, int tick) {
-    Record& record = records_[unit];
+  void push(const Rule& rule, Place place, int tick) {
+    Record& record = records_[place];
     const Traces found = traces_at(rule, record.latest, tick);
     record.spikes.push_back({found, tick});
     record.latest = {rule.after_spike(found), tick + 1};
@@ -39,8 +39,8 @@ class TraceHistory {
   }
 
   // Forgets the unit's spikes.
-  void restart(Unit unit, Traces traces) {
-    Record& record = records_[unit];
+  void restart(Place place, Traces traces) {
+    Record& record = records_[place];
     record.at_epoch_start = traces;
     record.latest = {traces, 0};
     record.spikes.clear();

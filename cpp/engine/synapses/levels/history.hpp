@@ -1,89 +1,75 @@
 #pragma once
 
-#include <algorithm>
-#include <array>
 #include <bit>
-#include <utility>
 
 #include "engine/epoch.hpp"
 #include "engine/synapses/levels/kernels.hpp"
 #include "engine/synapses/replay.hpp"
 #include "model/rules/levels.hpp"
 #include "support/buffer.hpp"
-#include "support/rows.hpp"
 
 namespace stdpnet {
 
-// The spikes that a block's units have fired in this epoch, newest first, as one-byte stamps: the
-// tick plus one. They follow the unit's trace in a 16-byte record, so one load fetches all that
-// most synapses need, and spill into further planes of records. The trace's sign bit says "fires in
-// this step".
+// The spikes that some of a block's units have fired in this epoch. kernels.hpp has the layout.
 class SpikeHistory {
  public:
   using Traces = model::LevelRule::Traces;
 
-  explicit SpikeHistory(Unit units) : units_(units), records_(std::size_t{units} * kPlanes) {}
+  // The kernel may read on into the stamps of the next unit.
+  SpikeHistory(Place places, Traces after_spike)
+      : after_spike_(after_spike), recent_(places), older_(places + 1) {}
 
-  const HistoryRecord* records() const { return records_.data(); }
+  Place size() const { return static_cast<Place>(recent_.size()); }
+  const RecentSpikes* recent() const { return recent_.data(); }
+  const OlderSpikes* older() const { return older_.data(); }
 
-  Dated<Traces> latest(Unit unit) const {
-    const HistoryRecord& record = records_[unit];
-    return {{std::bit_cast<float>(record.word[0] & ~kSignBit)},
-            static_cast<int>(record.word[1] & 255)};
+  Dated<Traces> latest(Place place) const {
+    const auto [stamps, rest] = recent_[place];
+    const Traces at_start{std::bit_cast<float>(rest & ~kFiresNow)};
+    return {stamps ? after_spike_ : at_start, static_cast<int>(stamps & 255)};
   }
 
-  bool firing(Unit unit) const { return records_[unit].word[0] & kSignBit; }
+  bool firing(Place place) const { return recent_[place].rest & kFiresNow; }
 
-  void mark_firing(Unit unit) { records_[unit].word[0] |= kSignBit; }
+  // A spike is marked while its step is taken, and pushed afterward.
+  void mark_firing(Place place) { recent_[place].rest |= kFiresNow; }
 
-  void push(Unit unit, int tick, float trace) {
-    records_[unit].word[0] = std::bit_cast<std::uint32_t>(trace);
-    std::uint32_t carry = tick + 1;
-    const auto shift_in = [](std::uint32_t& stamps, std::uint32_t newest) {
-      return std::exchange(stamps, stamps << 8 | newest) >> 24;
-    };
-    for (int word = 1; word < 4; ++word) carry = shift_in(records_[unit].word[word], carry);
-    for (HistoryRecord* record = &records_[unit]; carry;) {
-      for (std::uint32_t& stamps : (record += units_)->word) carry = shift_in(stamps, carry);
-    }
+  void push(Place place, int tick) {
+    RecentSpikes& recent = recent_[place];
+    const std::uint32_t fifth = recent.stamps >> 24;
+    const std::uint32_t rest = fifth ? ((recent.rest & 0xff00) + 0x100) | fifth : 0;
+    // Most units have no fifth stamp. Theirs goes onto a zero that is surely cached.
+    older_[fifth ? place : 0].stamps[first_older(rest)] = static_cast<std::uint8_t>(fifth);
+    recent = {.stamps = recent.stamps << 8 | (tick + 1), .rest = rest};
   }
 
   // Calls visit(tick, traces) for the spikes at `tick` or later, oldest first. Past traces are not
   // kept and come as zero: the level rule reads a target's trace only when the source fires.
   template <class Visit>
-  void for_each_spike(Unit unit, int tick, Visit visit) const {
-    Stamps stamps;
-    for (int spike = since(unit, tick, stamps); spike-- > 0;) visit(stamps[spike] - 1, Traces{});
+  void for_each_spike(Place place, int tick, Visit visit) const {
+    int count = 0;
+    while (stamp(place, count) > tick) ++count;
+    while (count-- > 0) visit(stamp(place, count) - 1, Traces{});
   }
 
   // Forgets the unit's spikes.
-  void restart(Unit unit, float trace) {
-    for (HistoryRecord* record = &records_[unit];; record += units_) {
-      const bool spilled = record->word[3] >> 24;
-      *record = {};
-      if (!spilled) break;
-    }
-    records_[unit].word[0] = std::bit_cast<std::uint32_t>(trace);
+  void restart(Place place, float trace) {
+    recent_[place] = {.stamps = 0, .rest = std::bit_cast<std::uint32_t>(trace)};
   }
 
  private:
-  using Stamps = std::array<std::uint8_t, 256>;
+  static_assert(kEpoch < kOlderEnd);
 
-  static constexpr int kPlanes = 16;  // Room for a spike at every tick, and a closing zero.
-  static_assert(4 + kEpoch < kPlanes * sizeof(HistoryRecord));
-
-  // Writes the stamps of the spikes at `tick` or later, newest first, and returns their number.
-  int since(Unit unit, int tick, Stamps& stamps) const {
-    for (int count = 0;; ++count) {
-      const std::size_t index = 1 + count / 4;
-      const std::uint32_t word = records_[index / 4 * units_ + unit].word[index % 4];
-      stamps[count] = static_cast<std::uint8_t>(word >> 8 * (count % 4));
-      if (stamps[count] <= tick) return count;
-    }
+  // Counted from the newest. The first that is missing is 0.
+  int stamp(Place place, int index) const {
+    const RecentSpikes recent = recent_[place];
+    if (index < 4) return recent.stamps >> 8 * index & 255;
+    return older_[place].stamps[first_older(recent.rest) + index - 4];
   }
 
-  Unit units_;
-  Buffer<HistoryRecord> records_;
+  Traces after_spike_;
+  Buffer<RecentSpikes> recent_;
+  Buffer<OlderSpikes> older_;
 };
 
 }  // namespace stdpnet

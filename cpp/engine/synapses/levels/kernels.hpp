@@ -34,18 +34,36 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "engine/kernels.hpp"
 #include "engine/synapses/plastic_layout.hpp"
 #include "model/bands.hpp"
 #include "support/small_table.hpp"
 
 namespace stdpnet {
 
-constexpr std::uint32_t kSignBit = 1u << 31;
-
-// See SpikeHistory. At this size, a key without its A is the byte offset of the target's record.
-struct alignas(16) HistoryRecord {
-  std::uint32_t word[4];
+// A unit's spikes in this epoch, newest first, as one-byte stamps: the tick plus one. The latest
+// four are here, so that one load fetches all that most synapses need.
+struct alignas(8) RecentSpikes {
+  std::uint32_t stamps;
+  // Without stamps, the unit's trace at the epoch's start, as a float. With them the trace follows
+  // from M_max, so this holds the fifth stamp and, above it, the number of stamps from the fifth
+  // on. Either way, kFiresNow may be set.
+  std::uint32_t rest;
 };
+
+constexpr std::uint32_t kFiresNow = 1u << 31;
+
+// The stamps from the fifth on. They grow downward from kOlderEnd, and zeros follow them. A size
+// that is no power of two spreads the units over the cache's sets.
+constexpr std::uint32_t kOlderEnd = 256;
+struct OlderSpikes {
+  std::uint8_t stamps[kOlderEnd + 8];
+};
+
+// Where they begin, for a unit that has any stamps.
+static constexpr std::uint32_t first_older(std::uint32_t rest) {
+  return kOlderEnd - (rest >> 8 & 255);
+}
 
 // base^n for n < 256, as high[n / 16] * low[n % 16]: small enough to live in registers.
 struct Powers {
@@ -55,41 +73,42 @@ struct Powers {
 
 // What all of a block's rows share.
 struct RowContext {
-  Powers loss;         // 1 - k_act^n, in both halves.
   Powers growth;       // k_act^-n
   Powers trace_decay;  // k_syn^n
   Powers gain;         // k_syn^(n - 1) k_act^-n
+
+  // These are the same for a whole row, and so are looked up one at a time.
+  struct {
+    float loss;  // 1 - k_act^n
+    float trace_decay;
+  } over[256];
+
+  float M_max;
   model::Bands bands;
-  bool plasticity = true;
   bool pruning = true;
-  const HistoryRecord* history = nullptr;
-  std::size_t plane_size = 0;
+  const RecentSpikes* recent = nullptr;
+  const OlderSpikes* older = nullptr;
+  bool targets_stay_cached = true;
 };
 
 struct RowUpdate {
-  const PlasticRow* rows;
   PlasticArrays arrays;
   int until;  // The tick to bring the values to.
   // If set, the sources fire at `until`: that step is taken too, and the stored activations are
-  // added here.
-  std::uint32_t* input;
+  // added here. Otherwise the rows must lie end to end.
+  Count* input;
 };
 
-// Most rows are shorter than a vector, so they are laid end to end in batches of about this many
+// Most rows are shorter than a vector, so they are laid end to end in batches of up to this many
 // synapses.
-constexpr std::size_t kBatch = 400;
-constexpr std::size_t kMostLanes = 16;
+constexpr std::uint32_t kBatch = 512;
 
-struct Staged {
-  std::uint32_t* keys;
-  float* values;
-  std::uint32_t* ticks;
-  float* traces;
-};
+// The kernel fetches ahead, so a list of rows must be followed by this many that can be read.
+constexpr std::size_t kRowsAhead = 12;
 
 // A synapse that may change level.
 struct Unsettled {
-  std::uint32_t row;
+  std::uint32_t row;  // In the list.
   std::uint32_t position;
 };
 
@@ -99,10 +118,10 @@ struct BatchDone {
 };
 
 struct LevelKernels {
-  // Updates L in one batch of the sources' rows. Synapses that may change level are left as they
-  // were, and listed. Each scratch array needs room for kBatch + kMostLanes + the longest row.
-  BatchDone (*update_batch)(const RowContext&, const RowUpdate&, const std::uint32_t* sources,
-                            std::size_t source_count, const Staged& scratch, Unsettled*);
+  // Updates L in as many of the rows as fit one batch, which the first must. Synapses that may
+  // change level are left as they were, and listed.
+  BatchDone (*update_batch)(const RowContext&, const RowUpdate&, const PlasticRow* rows,
+                            std::size_t row_count, Unsettled*);
 };
 
 // clang-format off

@@ -16,7 +16,7 @@ class LevelSynapses final : public PlasticSynapses {
 
   std::unique_ptr<Store> copy() const override { return std::make_unique<LevelSynapses>(*this); }
 
-  void prepare(std::span<const Unit> arrived) override;
+  void prepare(std::span<const Unit> arrived, int tick) override;
   void transmit(const Traffic& traffic) override;
   void save(NetworkState& state) const override;
 
@@ -27,19 +27,22 @@ class LevelSynapses final : public PlasticSynapses {
   void restart_history(int tick) override;
   void restore_history(const NetworkState& state) override;
 
-  // `sources` index the update's rows, the first of which belongs to `first_source`.
-  void run(const RowUpdate& update, Unit first_source, std::span<const Unit> sources, Tally& tally);
-  Staged staging();
+  void deliver_unchanged(Count* counts);
+
+  // The rows are a list for the kernel, with one of the `sources` each. It uses them up.
+  void run(const RowUpdate& update, PlasticRow* rows, std::span<const Unit> sources, Tally& tally);
+  std::size_t run_batch(const RowUpdate& update, std::span<const PlasticRow> rows,
+                        const Unit* sources, Tally& tally);
 
   const LevelKernels& kernels_;
   model::LevelRule rule_;
   RowContext context_;
   SpikeHistory history_;
 
-  Buffer<Unit> busy_sources_;  // Those that fire in this step and have a row.
+  // The sources that fire in this step and have synapses, and their rows as they stood.
+  Buffer<Unit> busy_sources_;
+  Buffer<PlasticRow> busy_rows_;
   std::size_t busy_count_ = 0;
-  Buffer<Unsettled> unsettled_;
-  Buffer<std::uint32_t> staging_;
 };
 
 inline StoreKind level_store(const model::LevelRule& rule, bool log_prunings) {
