@@ -5,9 +5,9 @@ threshold. So input in the step of a spike is lost to the reset, and with `t_ref
 step's input counts in full, as in stdpnet. With a refractory time the two differ: NEST holds V at
 the reset, while stdpnet goes on integrating.
 
-Replaying the background is no slower than a `poisson_generator`, and the `_hpc` synapses are slower
-than the plain ones. Only the simulation loop is timed: building, sorting the synapses and reading
-the spikes are left out.
+NEST is no faster with a `poisson_generator` for the background, or with its `_hom_w` and `_hpc`
+synapses. Only the simulation loop is timed: building, sorting the synapses and reading the spikes
+are left out.
 """
 
 import time
@@ -94,11 +94,12 @@ def unmatched(first: stdpnet.SpikeTrains, second: stdpnet.SpikeTrains) -> tuple[
 
 
 def _connect(sources: Array, targets: Array, weights: Array) -> None:
-    """Makes one synapse model for each weight, so that no synapse stores its own."""
-    for weight in np.unique(weights):
-        model, chosen = f"synapse_{len(nest.synapse_models)}", weights == weight
-        nest.CopyModel("static_synapse_hom_w", model, {"weight": float(weight), "delay": DELAY})
-        nest.Connect(sources[chosen], targets[chosen], "one_to_one", {"synapse_model": model})
+    synapses = {
+        "synapse_model": "static_synapse",
+        "weight": weights.astype(np.float64),
+        "delay": np.full(len(weights), DELAY),
+    }
+    nest.Connect(sources, targets, "one_to_one", synapses)
 
 
 def _inject(steps: Array, targets: Array, amplitude: float) -> None:
