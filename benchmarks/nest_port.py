@@ -10,8 +10,10 @@ synapses. Only the simulation loop is timed: building, sorting the synapses and 
 are left out.
 """
 
+import tempfile
 import time
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import nest
@@ -58,8 +60,9 @@ def simulate(settings: dict[str, Any], threads: int = 1) -> Result:
     )
     ids = np.array(neurons.tolist())
 
-    wired = stdpnet.simulate(**settings | {"duration": "0s"})
-    plastic, fixed = wired.synapses(), wired.fixed_synapses()
+    with tempfile.TemporaryDirectory() as scratch:
+        wired = stdpnet.simulate(**settings | {"duration": "0s"}, out=Path(scratch) / "wired.h5")
+        plastic, fixed = wired.synapses(), wired.fixed_synapses()
     fixed_psps = np.where(
         protocol.inhibitory[fixed.pre], parameters["psp_inhibitory"], parameters["psp_excitatory"]
     )
