@@ -31,6 +31,44 @@ class Wiring:
     ) -> None: ...
     def draw(self, first: int, last: int, *, threads: int) -> Synapses: ...
 
+def count_degrees(
+    offsets: ArrayLike,
+    targets: ArrayLike,
+    activations: ArrayLike,
+    *,
+    from_units: ArrayLike,
+    to_units: ArrayLike,
+    least_activation: int,
+) -> tuple[NDArray[np.int64], NDArray[np.int64]]: ...
+def select_touching(
+    offsets: ArrayLike,
+    targets: ArrayLike,
+    activations: ArrayLike,
+    *,
+    units: ArrayLike,
+    least_activation: int,
+) -> tuple[NDArray[np.int32], NDArray[np.int32], NDArray[np.uint8]]: ...
+def look_up(
+    offsets: ArrayLike,
+    targets: ArrayLike,
+    activations: ArrayLike,
+    *,
+    sought_offsets: ArrayLike,
+    sought_targets: ArrayLike,
+) -> NDArray[np.uint8]: ...
+def count_offsets(
+    offsets: ArrayLike, targets: ArrayLike, *, from_units: ArrayLike, side: int
+) -> NDArray[np.int64]: ...
+def find_layers(offsets: ArrayLike, targets: ArrayLike) -> tuple[NDArray[np.int64], int]: ...
+def count_mutual_pairs(offsets: ArrayLike, targets: ArrayLike) -> int: ...
+
+class EdgeDealer:
+    def __init__(
+        self, offsets: ArrayLike, targets: ArrayLike, classes: ArrayLike, seed: int
+    ) -> None: ...
+    def shuffle(self, rounds: int) -> _Units:
+        """The next call overwrites the array."""
+
 class EdgeShuffler:
     def __init__(
         self, offsets: ArrayLike, targets: ArrayLike, classes: ArrayLike, seed: int
