@@ -1,6 +1,7 @@
 """The circuit analyses against independent networkx and SciPy code."""
 
 import json
+import threading
 
 import networkx as nx
 import numpy as np
@@ -13,7 +14,7 @@ import stdpnet
 from helpers import busy, cli
 from stdpnet import InputError, _core
 from stdpnet.circuits.graph import Synapses, Units
-from stdpnet.circuits.orientation import orientation
+from stdpnet.circuits.orientation import drawing_controls, orientation
 from stdpnet.circuits.projections import compare_projections, offset_counts
 from stdpnet.circuits.rates import spearman
 
@@ -78,6 +79,7 @@ def test_against_networkx(drawn):
 
     found = orientation(circuit, shuffles=1, seed=0)
     if si:
+        assert found["layers"]["value"] == max(depth.values()) + 1
         assert found["reciprocity"]["value"] == pytest.approx(nx.reciprocity(graph))
         assert found["forward_share"]["value"] == np.mean(
             [component[a] != component[b] for a, b in graph.edges]
@@ -87,6 +89,111 @@ def test_against_networkx(drawn):
         )
     else:
         assert found is None
+
+
+@given(random_circuits())
+def test_passes_over_synapses_against_a_matrix(drawn):
+    matrix, first, _ = drawn
+    circuit = from_matrix(matrix)
+    synapses, second = circuit.synapses, circuit.is_si
+    between = (matrix >= 2) & first[:, None] & second
+    np.testing.assert_array_equal(
+        synapses.degrees(first, second, 2), [between.sum(0), between.sum(1)]
+    )
+    touching = matrix * ((matrix >= 2) & (first[:, None] | first))
+    np.testing.assert_array_equal(synapses.touching(first, 2).to_sparse().toarray(), touching)
+    reverse = from_matrix(matrix.T).synapses
+    assert synapses.activation_of(reverse).tolist() == matrix[reverse.pre, reverse.post].tolist()
+
+    units, counts = circuit.units, np.zeros((10, 10), int)
+    for pre, post in np.argwhere(matrix * first[:, None]):
+        counts[units.row[post] - units.row[pre], units.column[post] - units.column[pre]] += 1
+    np.testing.assert_array_equal(offset_counts([synapses], units, first), counts)
+
+
+def test_a_chain_of_many_units_does_not_overflow_the_stack():
+    units = 300_000
+    offsets = np.arange(units + 1)
+    layers, forward = _core.find_layers(offsets.clip(max=units - 1), offsets[1:units])
+    assert (layers == np.arange(units)).all() and forward == units - 1
+    layers, forward = _core.find_layers(offsets, offsets[1:] % units)
+    assert not layers.any() and forward == 0
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda: _core.find_layers([0, 1], [1]),
+        lambda: _core.count_mutual_pairs([0, 1], [-1]),
+        lambda: _core.count_mutual_pairs([0, 2, 1], [0]),
+        lambda: _core.EdgeDealer([0, 1, 1], [1], [], 0),
+        lambda: _core.look_up([0, 1], [0], [], sought_offsets=[0, 0], sought_targets=[]),
+        lambda: _core.look_up([0, 1], [0], [1], sought_offsets=[0], sought_targets=[]),
+        lambda: _core.select_touching([0, 1], [0], [1], units=[], least_activation=0),
+        lambda: _core.count_offsets([0, 1, 1], [1], from_units=[1, 1], side=1),
+    ],
+)
+def test_the_core_refuses_arrays_that_are_no_graph(call):
+    with pytest.raises(ValueError, match=r"must|needs"):
+        call()
+
+
+def uneven_matrix(units, density):
+    """Degrees vary widely, so that a rewiring which favoured some units would show."""
+    generator = np.random.default_rng(1)
+    weights = generator.uniform(0.1, 1.9, (2, units))
+    present = generator.random((units, units)) < density * np.outer(*weights)
+    np.fill_diagonal(present, False)
+    return 4 * present
+
+
+def test_dealing_keeps_degrees_in_each_class_and_swaps_only_a_crowded_class():
+    matrix = uneven_matrix(2500, 0.0025)
+    matrix[:30] = 0
+    matrix[:30, :30] = uneven_matrix(30, 0.4)
+    synapses = from_matrix(matrix).synapses
+    crowded = synapses.pre < 30
+    dealer = _core.EdgeDealer(synapses.offsets, synapses.post, crowded, 1)
+    for rounds in (0, 2, 2, 2):
+        post = dealer.shuffle(rounds)
+        assert (post != synapses.pre).all()
+        assert len(set(zip(synapses.pre, post, strict=True))) == len(post)
+        for own in (crowded, ~crowded):
+            assert sorted(post[own]) == sorted(synapses.post[own])
+        in_place = matrix[synapses.pre, post] > 0
+        assert in_place[~crowded].mean() < 0.02
+        assert in_place[crowded].all() == (rounds == 0)
+
+
+def test_dealt_controls_are_like_swapped_ones_on_any_number_of_cores(monkeypatch):
+    circuit, count = from_matrix(uneven_matrix(2500, 0.0025)), 400
+    swapped = orientation(circuit, count, 0)
+    dealt = orientation(circuit, count, 0, most_swapped_edges=0)
+    for name in ("layers", "forward_share", "reciprocity"):
+        ours, theirs = dealt[name], swapped[name]
+        error = theirs["control_sd"] * np.sqrt(2 / count)
+        assert 0 < abs(ours["control_mean"] - theirs["control_mean"]) < 3 * error
+    spread = swapped["reciprocity"]["control_sd"]
+    assert dealt["reciprocity"]["control_sd"] == pytest.approx(spread, rel=0.15)
+    monkeypatch.setattr("stdpnet.machine.allowed_cores", lambda: 1)
+    assert orientation(circuit, count, 0, most_swapped_edges=0) == dealt
+
+
+def test_an_interruption_does_not_wait_for_the_controls():
+    circuit = from_matrix(uneven_matrix(200, 0.03))
+    threads = threading.active_count()
+    with pytest.raises(KeyboardInterrupt), drawing_controls(circuit, 10**9, 0):
+        raise KeyboardInterrupt
+    assert threading.active_count() == threads
+
+
+def test_the_controls_of_a_small_circuit_are_those_that_results_were_published_with():
+    found = orientation(from_matrix(uneven_matrix(200, 0.03)), None, 0)
+    means = [measure["control_mean"] for measure in found.values()]
+    assert means == pytest.approx(
+        [3.040201005025126, 0.11050940223649411, 0.032261017455445976, 1.0047562850326668],
+        rel=1e-12,
+    )
 
 
 def test_shuffles_keep_degrees_in_each_class_and_the_graph_simple():
@@ -145,10 +252,22 @@ def test_analyze(small_run):
         len(earlier),
         len(set(earlier) & set(circuit.si_units)),
     )
+    partners = small_run.synapses("20s").to_sparse().toarray()
+    assert last["final_edges_by_activation"] == [
+        (partners[circuit.edges.pre, circuit.edges.post] == level).sum() for level in (1, 2, 4)
+    ]
+    touching = circuit.is_si[:, None] | circuit.is_si
+    assert last["synapses_of_final_si_units"] == np.count_nonzero(partners * touching)
     stricter = cli("analyze", small_run.path, "--at=20s", "--min-in=9", "--passes=2", "--json")
     assert json.loads(stricter.stdout)["si_units"] == len(
         small_run.circuit("20s", min_in=9, passes=2).si_units
     )
+
+
+def test_findings_do_not_depend_on_the_size_of_the_pieces_read(small_run, monkeypatch):
+    whole = small_run.analyze(shuffles=0)
+    monkeypatch.setattr("stdpnet.runfile.schema.PIECE", 3000)
+    assert small_run.analyze(shuffles=0) == whole
 
 
 @pytest.mark.parametrize(

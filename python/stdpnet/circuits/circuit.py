@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import NDArray
 
+from stdpnet import _core
 from stdpnet.circuits.graph import STRONGEST, Synapses, Units, to_networkx
 from stdpnet.circuits.si_units import si_passes
 from stdpnet.errors import InputError
@@ -52,7 +53,9 @@ class Circuit:
     @cached_property
     def neighbourhood(self) -> NDArray[np.int64]:
         """The other units with a living plastic synapse to or from an SI unit."""
-        return np.flatnonzero(_ends(self.synapses.touching(self.is_si)) & ~self.is_si)
+        targets = self.synapses.degrees(from_units=self.is_si).k_in > 0
+        sources = self.synapses.degrees(from_units=~self.is_si, to_units=self.is_si).k_out > 0
+        return np.flatnonzero((sources | targets) & ~self.is_si)
 
     @property
     def icu(self) -> float | None:
@@ -63,24 +66,33 @@ class Circuit:
     @cached_property
     def edges(self) -> Synapses:
         """The A = 4 synapses with an SI unit at either end."""
-        return self.synapses.where(self.synapses.activation == STRONGEST).touching(self.is_si)
+        return self.synapses.touching(self.is_si, STRONGEST)
 
     @cached_property
     def members(self) -> NDArray[np.int64]:
-        return np.flatnonzero(_ends(self.edges) | self.is_si)
+        k_in, k_out = self.edges.degrees()
+        return np.flatnonzero((k_in + k_out > 0) | self.is_si)
 
     @cached_property
     def layers(self) -> NDArray[np.int64]:
         """By unit: 0 for the circuit's sources, and -1 for units outside it."""
-        from stdpnet.circuits.layers import find_layers
-
+        found, _ = _core.find_layers(self.edges.offsets, self.edges.post)
         layers = np.full(len(self.units), -1)
-        layers[self.members] = find_layers(self.edges.offsets, self.edges.post).layers[self.members]
+        layers[self.members] = found[self.members]
         return layers
+
+    @cached_property
+    def k_in(self) -> NDArray[np.int64]:
+        """By unit: its incoming living plastic synapses, whether in the circuit or not."""
+        return self.synapses.in_degree
+
+    @cached_property
+    def k_out(self) -> NDArray[np.int64]:
+        return self.synapses.out_degree
 
     def attributes(self) -> dict[str, NDArray[np.generic]]:
         """By unit. Degrees count all living plastic synapses."""
-        degrees = {"k_in": self.synapses.in_degree, "k_out": self.synapses.out_degree}
+        degrees = {"k_in": self.k_in, "k_out": self.k_out}
         return self.units.arrays() | {"is_si": self.is_si, "layer": self.layers} | degrees
 
     def to_networkx(self, whole: bool = False) -> "nx.DiGraph[int]":
@@ -110,9 +122,3 @@ class Circuit:
         for left in islice(si_passes(self.synapses, left, self.min_in, self.min_out), passes):  # noqa: B007, B020
             pass
         return left
-
-
-def _ends(synapses: Synapses) -> NDArray[np.bool_]:
-    mask = np.zeros(synapses.unit_count, bool)
-    mask[synapses.pre] = mask[synapses.post] = True
-    return mask

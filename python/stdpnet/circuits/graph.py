@@ -1,11 +1,13 @@
 """Units and synapses as arrays, and as other libraries' graphs."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from stdpnet import _core
 from stdpnet.columns import Columns
 
 if TYPE_CHECKING:
@@ -31,6 +33,13 @@ class Units(Columns):
         return ~self.inhibitory & ~self.is_input
 
 
+class Degrees(NamedTuple):
+    """By unit."""
+
+    k_in: NDArray[np.int64]
+    k_out: NDArray[np.int64]
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class Synapses(Columns):
     """Sorted by `pre`, then `post`."""
@@ -40,34 +49,58 @@ class Synapses(Columns):
     activation: NDArray[np.uint8]
     unit_count: int
 
-    @property
+    @cached_property
     def offsets(self) -> NDArray[np.int64]:
         """Where each unit's outgoing synapses start, and where the last end."""
         return self.pre.searchsorted(np.arange(self.unit_count + 1, dtype=self.pre.dtype))
 
     @property
     def in_degree(self) -> NDArray[np.int64]:
-        return np.bincount(self.post, minlength=self.unit_count)
+        return self.degrees().k_in
 
     @property
     def out_degree(self) -> NDArray[np.int64]:
         return np.diff(self.offsets)
 
-    def touching(self, units: NDArray[np.bool_]) -> "Synapses":
+    def degrees(
+        self,
+        from_units: NDArray[np.bool_] | None = None,
+        to_units: NDArray[np.bool_] | None = None,
+        least_activation: int = 0,
+    ) -> Degrees:
+        """Counts only the synapses between the masked units, if masks are given."""
+        everyone = np.ones(self.unit_count, bool)
+        counts = _core.count_degrees(
+            *self._rows,
+            from_units=everyone if from_units is None else from_units,
+            to_units=everyone if to_units is None else to_units,
+            least_activation=least_activation,
+        )
+        return Degrees(*counts)
+
+    def touching(self, units: NDArray[np.bool_], least_activation: int = 0) -> "Synapses":
         """Those with one of the masked units at either end."""
-        return self.where(units.take(self.pre) | units.take(self.post))
+        columns = _core.select_touching(*self._rows, units=units, least_activation=least_activation)
+        return Synapses(*columns, self.unit_count)
 
     def activation_of(self, others: "Synapses") -> NDArray[np.uint8]:
         """What each of the others' synapses has here: 0 if it is absent."""
-        return np.asarray(
-            self.to_sparse()[others.pre, others.post] if len(others) else [], np.uint8
-        )
+        return _core.look_up(*self._rows, sought_offsets=others.offsets, sought_targets=others.post)
+
+    def alongside(self, piece: "Synapses") -> "Synapses":
+        """Those whose sources lie within the range of the piece's."""
+        rows = slice(*self.offsets[[piece.pre[0], piece.pre[-1] + 1]]) if len(piece) else slice(0)
+        return Synapses(self.pre[rows], self.post[rows], self.activation[rows], self.unit_count)
 
     def to_sparse(self) -> "csr_array[np.uint8]":
         """Activations, with a row for each source."""
         from scipy.sparse import csr_array
 
-        return csr_array((self.activation, self.post, self.offsets), (self.unit_count,) * 2)
+        return csr_array((self.activation, self.post, self.offsets.copy()), (self.unit_count,) * 2)
+
+    @property
+    def _rows(self) -> tuple[NDArray[np.int64], NDArray[np.int32], NDArray[np.uint8]]:
+        return self.offsets, self.post, self.activation
 
 
 def to_networkx(

@@ -7,19 +7,20 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from stdpnet import _core
 from stdpnet.circuits.graph import Synapses, Units
 
 
-def offset_counts(pieces: Iterable[Synapses], units: Units) -> NDArray[np.int64]:
+def offset_counts(
+    pieces: Iterable[Synapses], units: Units, from_units: NDArray[np.bool_] | None = None
+) -> NDArray[np.int64]:
     """How many synapses reach each number of rows down and columns right of their source."""
     size = units.size
-    # Counting on a plane of twice the size, and folding that, spares a division for each synapse.
-    place = (units.row * 2 * size + units.column).astype(np.int32)
-    counts = np.zeros(4 * size**2, np.int64)
+    sources = np.ones(len(units), bool) if from_units is None else from_units
+    counts = np.zeros(size**2, np.int64)
     for piece in pieces:
-        shifts = place.take(piece.post) - place.take(piece.pre) + size * (2 * size + 1)
-        counts += np.bincount(shifts, minlength=len(counts))
-    return np.asarray(counts.reshape(2, size, 2, size).sum(axis=(0, 2)))
+        counts += _core.count_offsets(piece.offsets, piece.post, from_units=sources, side=size)
+    return counts.reshape(size, size)
 
 
 def offset_geometry(size: int) -> dict[str, NDArray[np.float64]]:

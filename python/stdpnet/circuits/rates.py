@@ -21,10 +21,10 @@ def rate_relations(circuit: Circuit, rates: NDArray[np.float64]) -> dict[str, fl
         "si": circuit.is_si,
     }
     return {name: _mean(rates[group]) for name, group in groups.items()} | {
-        "k_in_correlation": spearman(rates[others], circuit.synapses.in_degree[others]),
-        "k_out_correlation": spearman(rates[others], circuit.synapses.out_degree[others]),
+        "k_in_correlation": spearman(rates[others], circuit.k_in[others]),
+        "k_out_correlation": spearman(rates[others], circuit.k_out[others]),
         "layer_correlation": spearman(rates[members], circuit.layers[members]),
-        "uphill_share": _mean(rates[edges.post] > rates[edges.pre]),
+        "uphill_share": _mean(rates[edges.post] > rates.repeat(edges.out_degree)),
     }
 
 

@@ -15,15 +15,10 @@ def si_passes(
 
     A pass keeps the units with enough incoming and outgoing A = 4 edges among those left.
     """
-    strong = np.flatnonzero(synapses.activation == STRONGEST)
-    pre = synapses.pre.take(strong)
-    post = synapses.post.take(strong)
     left = candidates
     while True:
-        inside = np.flatnonzero(left.take(pre) & left.take(post))
-        pre, post = pre.take(inside), post.take(inside)
-        out_degree = np.diff(pre.searchsorted(np.arange(len(left) + 1, dtype=pre.dtype)))
-        kept = left & (np.bincount(post, minlength=len(left)) >= min_in) & (out_degree >= min_out)
+        k_in, k_out = synapses.degrees(left, left, STRONGEST)
+        kept = left & (k_in >= min_in) & (k_out >= min_out)
         yield kept
         if kept.sum() == left.sum():
             return

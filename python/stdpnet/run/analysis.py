@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from stdpnet.circuits.circuit import Circuit
-from stdpnet.circuits.graph import STRONGEST
-from stdpnet.circuits.orientation import orientation
+from stdpnet.circuits.graph import STRONGEST, Synapses
+from stdpnet.circuits.orientation import drawing_controls
 from stdpnet.circuits.projections import compare_projections, offset_counts
 from stdpnet.circuits.rates import rate_relations
 from stdpnet.errors import InputError
@@ -30,19 +30,27 @@ def analyze(
     if not 0 <= (shuffles or 0) <= MOST_SHUFFLES:
         raise InputError(f"shuffles must be from 0 to {MOST_SHUFFLES:,}, not {shuffles}.")
     circuit = run.circuit(at, **rule)
+    with drawing_controls(circuit, shuffles, seed=0) as wait_for_orientation:
+        findings = _without_orientation(run, circuit, at, history, stimulated)
+        findings["orientation"] = wait_for_orientation()
+    return findings
+
+
+def _without_orientation(
+    run: Run, circuit: Circuit, at: str | None, history: bool, stimulated: Sequence[Run]
+) -> Findings:
     step = run.window(None, at)[1]
     living = circuit.synapses
     excitatory = ~circuit.units.inhibitory
     initial = offset_counts(run.synapse_pieces("0s"), circuit.units)
     total = int(initial.sum())
-    by_activation = np.bincount(living.activation, minlength=STRONGEST + 1)
-    degrees = {"k_in": living.in_degree[excitatory], "k_out": living.out_degree[excitatory]}
+    degrees = {"k_in": circuit.k_in[excitatory], "k_out": circuit.k_out[excitatory]}
     earlier = [time for time in run.snapshots if time < step]
     return Findings(
         file=str(run.path or run.name),
         at_ms=step,
         plastic_synapses=total,
-        levels=[total - len(living), *by_activation[[1, 2, 4]].tolist()],
+        levels=[total - len(living), *_by_activation(living.activation).tolist()],
         surviving_fraction=len(living) / total if total else None,
         rule={"min_in": circuit.min_in, "min_out": circuit.min_out, "passes": circuit.passes},
         si_units=len(circuit.si_units),
@@ -56,7 +64,7 @@ def analyze(
         rates_since_ms=earlier[-1] if earlier else None,
         rates=rate_relations(circuit, run.rates(at)) if earlier else None,
         projections=compare_projections(offset_counts([living], circuit.units), initial),
-        orientation=orientation(circuit, shuffles, seed=0),
+        orientation=None,
         history=[_past(run, circuit, time) for time in earlier] if history else [],
         stimulus_dependent_units=stimulus_dependent_units(run, stimulated).tolist()
         if stimulated
@@ -74,19 +82,29 @@ def _spread(values: NDArray[np.int64]) -> dict[str, float] | None:
     }
 
 
+def _by_activation(activations: NDArray[np.uint8]) -> NDArray[np.int64]:
+    return np.array([np.count_nonzero(activations == each) for each in (1, 2, STRONGEST)])
+
+
 def _past(run: Run, final: Circuit, time: int) -> dict[str, Any]:
     """The final circuit's units and edges as they were at an earlier snapshot."""
-    at = format_ms(time)
-    strong = run.synapses(at, keep=lambda piece: piece.where(piece.activation == STRONGEST))
+    synapses_of_si_units = 0
+    edges_by_activation = np.zeros(3, np.int64)
+
+    def tally_and_keep_strong(piece: Synapses) -> Synapses:
+        nonlocal synapses_of_si_units, edges_by_activation
+        synapses_of_si_units += len(piece) - piece.degrees(~final.is_si, ~final.is_si).k_out.sum()
+        edges_by_activation += _by_activation(piece.activation_of(final.edges.alongside(piece)))
+        return piece.where(piece.activation == STRONGEST)
+
+    strong = run.synapses(format_ms(time), keep=tally_and_keep_strong)
     then = Circuit(strong, final.units, final.min_in, final.min_out, final.passes)
-    partners = run.synapses(at, keep=lambda piece: piece.touching(final.is_si))
-    levels = np.bincount(partners.activation_of(final.edges), minlength=STRONGEST + 1)
     return {
         "at_ms": time,
         "si_units": len(then.si_units),
         "final_si_units_among_them": int((then.is_si & final.is_si).sum()),
-        "synapses_of_final_si_units": len(partners),
-        "final_edges_by_activation": levels[[1, 2, 4]].tolist(),
+        "synapses_of_final_si_units": int(synapses_of_si_units),
+        "final_edges_by_activation": edges_by_activation.tolist(),
     }
 
 
