@@ -40,7 +40,7 @@ class CircuitDrawing:
         self._final = final = run.circuit(at)
         self.times = [time for time in run.snapshots if time <= run.window(None, at)[1]]
         self._place = np.zeros((len(final.units), 2))
-        by_degree = final.si_units[final.synapses.in_degree[final.si_units].argsort(kind="stable")]
+        by_degree = final.si_units[final.k_in[final.si_units].argsort(kind="stable")]
         for layer in np.unique(final.layers[final.si_units]):
             units = by_degree[final.layers[by_degree] == layer]
             rank = np.arange(len(units))
@@ -57,24 +57,14 @@ class CircuitDrawing:
             style.say(ax, f"No circuit at {format_ms(self.times[-1])}")
             return
         needed = self._run.synapses(format_ms(time), lambda piece: piece.touching(final.is_si))
-        self._draw_partners(ax, needed)
-        among = needed.where(final.is_si[needed.pre] & final.is_si[needed.post])
-        strong = among.activation == STRONGEST
-        forward = final.layers[among.pre] < final.layers[among.post]
-        lines = np.stack([self._place[among.pre], self._place[among.post]], axis=1)
-        stride = len(lines) // _MOST_LINES + 1
-        opacity = float(np.clip(12 / np.sqrt(len(lines) / stride + 1), 0.1, 0.8))
-        for mask, colour, width in (
-            (~strong, GREY, 0.6),
-            (strong & forward, BLUE, 0.9),
-            (strong & ~forward, VERMILION, 0.9),
-        ):
-            _add_lines(ax, lines[mask][::stride], colors=colour, linewidths=width, alpha=opacity)
-
-        is_si = Circuit(needed, final.units).is_si[final.si_units]
+        neighbours = self._draw_partners(ax, needed)
+        among, stride = self._draw_synapses(ax, needed)
+        is_si = Circuit(needed, final.units).is_si
         size = float(np.clip(2000 / len(final.si_units), 1, 30))
-        x, y = self._place[final.si_units].T
-        ax.scatter(x, y, size, np.where(is_si, BLACK, "white"), ec=BLACK, lw=size / 35, zorder=3)
+        # Dots of one colour are stamped, which is many times faster than drawing each.
+        for dots, face in ((final.is_si & ~is_si, "white"), (final.is_si & is_si, BLACK)):
+            x, y = self._place[dots].T
+            ax.scatter(x, y, size, face, ec=BLACK, lw=size / 35, zorder=3)
 
         # The first and last layers seldom hold an SI unit, so each layer gets a band and a count.
         layers = range(len(self._layer_sizes))
@@ -83,12 +73,11 @@ class CircuitDrawing:
         labels = [f"{layer}\n({self._layer_sizes[layer]:,})" for layer in ticks]
         ax.set_xticks(ticks, labels, fontsize="x-small")
         sampled = f" (1 in {stride} drawn)" if stride > 1 else ""
-        neighbours = np.setdiff1d([needed.pre, needed.post], final.si_units)
         inputs = final.units.is_input[neighbours].sum()
         ax.set_xlabel(
             f"The {len(layers)} layers at {self.times[-1] / 1000:g} s (units in brackets)\n"
-            f"{len(among):,} synapses among {len(x):,} dots{sampled}\n"
-            f"{len(neighbours):,} neighbours, {inputs:,} of them input units",
+            f"{among:,} synapses among {len(final.si_units):,} dots{sampled}\n"
+            f"{neighbours.sum():,} neighbours, {inputs:,} of them input units",
             fontsize="small",
         )
         ax.set(yticks=[], ylim=(-0.02, 1.02))
@@ -103,30 +92,57 @@ class CircuitDrawing:
             )
         return style.legend(ax, handles=handles, ncols=columns, bbox_to_anchor=(0, 1.06))
 
-    def _draw_partners(self, ax: Axes, synapses: Synapses) -> None:
-        """A line's width grows with the number of living synapses that it stands for."""
+    def _draw_synapses(self, ax: Axes, synapses: Synapses) -> tuple[int, int]:
+        """Those among the dots. Returns their number, and how many of them a line stands for."""
+        final = self._final
+        layers = np.where(final.is_si, final.layers, -1).astype(np.int32)
+        from_layer, to_layer = layers.repeat(synapses.out_degree), layers[synapses.post]
+        among = (from_layer >= 0) & (to_layer >= 0)
+        forward = from_layer < to_layer
+        del from_layer, to_layer
+        strong = synapses.activation == STRONGEST
+        count = int(np.count_nonzero(among))
+        stride = count // _MOST_LINES + 1
+        opacity = float(np.clip(12 / np.sqrt(count / stride + 1), 0.1, 0.8))
+        for mask, colour, width in (
+            (~strong, GREY, 0.6),
+            (strong & forward, BLUE, 0.9),
+            (strong & ~forward, VERMILION, 0.9),
+        ):
+            drawn = np.flatnonzero(among & mask)[::stride]
+            ends = np.stack([synapses.pre[drawn], synapses.post[drawn]], axis=1)
+            _add_lines(ax, self._place[ends], colors=colour, linewidths=width, alpha=opacity)
+        return count, stride
+
+    def _draw_partners(self, ax: Axes, synapses: Synapses) -> NDArray[np.bool_]:
+        """A line's width grows with the number of living synapses that it stands for.
+
+        Returns the partners, as a mask.
+        """
         final = self._final
         last = len(self._layer_sizes) - 1
         margin = 0.2 * last + 0.5
-        inward = ~final.is_si[synapses.pre]
-        from_input = final.units.is_input[synapses.pre]
+        others, is_input = ~final.is_si, final.units.is_input
         boxes = (
-            ("input\nsources", inward & from_input, (-margin, 0.8), ORANGE),
-            ("other\nsources", inward & ~from_input, (-margin, 0.3), GREEN),
-            ("targets", ~final.is_si[synapses.post], (last + margin, 0.55), GREEN),
+            ("input\nsources", (others & is_input, final.is_si), (-margin, 0.8), ORANGE),
+            ("other\nsources", (others & ~is_input, final.is_si), (-margin, 0.3), GREEN),
+            ("targets", (final.is_si, others), (last + margin, 0.55), GREEN),
         )
-        partner = np.where(inward, synapses.pre, synapses.post)
-        own = np.where(inward, synapses.post, synapses.pre)
         drawn = final.si_units[:: len(final.si_units) // 150 + 1]
-        for name, mask, spot, colour in boxes:
-            counts = np.bincount(own[mask], minlength=len(final.units))[drawn]
+        partners = np.zeros_like(others)
+        for name, ends, spot, colour in boxes:
+            k_in, k_out = synapses.degrees(*ends)
+            in_box = others & (k_in + k_out > 0)
+            partners |= in_box
+            counts = (k_in + k_out)[drawn]
             widths = np.minimum(np.sqrt(counts) / 11, 2)
             lines = np.stack([np.broadcast_to(spot, (len(drawn), 2)), self._place[drawn]], axis=1)
             _add_lines(ax, lines[counts > 0], colors=colour, lw=widths[counts > 0], alpha=0.16)
-            text = f"{len(np.unique(partner[mask])):,}\n{name},\n{mask.sum():,}\nsynapses"
+            text = f"{in_box.sum():,}\n{name},\n{k_in.sum():,}\nsynapses"
             box = {"boxstyle": "round", "fc": "white", "ec": colour}
             ax.text(*spot, text, ha="center", va="center", fontsize="x-small", bbox=box)
         ax.set_xlim(-1.7 * margin, last + 1.7 * margin)
+        return partners
 
 
 def _add_lines(ax: Axes, lines: NDArray[np.float64], **looks: Any) -> None:

@@ -29,7 +29,7 @@ def lattice(run: Run, ax: Target = None) -> list[Axes]:
     for panel, name in zip(axes[1:], ("excitatory", "inhibitory"), strict=True):
         sources = run.unit_mask(name)
         pieces = chain(run.synapse_pieces("0s"), run.fixed_pieces())
-        counts = offset_counts((piece.where(sources[piece.pre]) for piece in pieces), units)
+        counts = offset_counts(pieces, units, sources)
         probability = np.fft.fftshift(counts) / max(sources.sum(), 1)
         image = panel.imshow(
             probability, vmin=0, extent=(-edge - 0.5, edge - 0.5, edge - 0.5, -edge - 0.5)
@@ -81,7 +81,7 @@ def degrees(run: Run, ax: Target = None, at: str | None = None) -> Axes:
     """k_in against k_out, for the excitatory units."""
     (panel,) = panels(ax)
     circuit = run.circuit(at)
-    pair = circuit.synapses.out_degree, circuit.synapses.in_degree
+    pair = circuit.k_out, circuit.k_in
     edges = [np.arange(-0.5, k.max() + k.max() // 50 + 2, k.max() // 50 + 1) for k in pair]
     counts = np.histogramdd([k[~circuit.units.inhibitory] for k in pair], bins=edges)[0]
     scale = LogNorm(1, max(counts.max(), 10))
@@ -101,11 +101,11 @@ def rates(run: Run, ax: Target = None, at: str | None = None) -> list[Axes]:
     """Each excitatory unit's firing rate against its in-degree and its out-degree."""
     rate = run.rates(at)
     *_, since, until = (time for time in run.snapshots if time <= run.window(None, at)[1])
-    synapses = run.synapses(at)
+    circuit = run.circuit(at)
     groups = style.unit_groups(run, ~run.units.inhibitory, at)
     axes = panels(ax, 2)
     for panel, side in zip(axes, ("in", "out"), strict=True):
-        degree = synapses.in_degree if side == "in" else synapses.out_degree
+        degree = circuit.k_in if side == "in" else circuit.k_out
         for name, colour, units in sorted(groups, key=lambda group: -len(group.units)):
             size = 4 if len(units) <= _MOST_MARKED else 2
             dots(panel, degree[units], rate[units], size, alpha=0.6, color=colour, label=name)
