@@ -270,6 +270,14 @@ def test_findings_do_not_depend_on_the_size_of_the_pieces_read(small_run, monkey
     assert small_run.analyze(shuffles=0) == whole
 
 
+def test_a_kept_circuit_answers_only_for_its_own_time_and_rule(small_run):
+    with small_run.keeping_circuit():
+        kept = small_run.circuit()
+        assert small_run.circuit() is kept
+        assert kept not in (small_run.circuit("20s"), small_run.circuit(min_in=4))
+    assert small_run.circuit() is not kept
+
+
 @pytest.mark.parametrize(
     "settings",
     [

@@ -26,7 +26,11 @@ def report(
     if not isinstance(source, Run | Study):
         source = load_study(source) if is_study(source) else load(source)
     with new_file(out, force, files_of(source)) as scratch:
-        parts = _about_run(source, patterns) if isinstance(source, Run) else _about_study(source)
+        if isinstance(source, Run):
+            with source.keeping_circuit():
+                parts = _about_run(source, patterns)
+        else:
+            parts = _about_study(source)
         pages = Environment(loader=PackageLoader("stdpnet.plots", "."), autoescape=True)
         page = pages.get_template("page.html").render(parts, version=__version__)
         scratch.write_text(page, encoding="utf-8", errors="replace")

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -49,6 +49,7 @@ class Run:
         self.name = path.name if path else "The simulation"
         self._file = FileSource(path) if path else None
         self._live = live
+        self._kept_circuit: Circuit | None = None
         if live is None:
             self._source.config()  # Refuses a file that is no run at once.
 
@@ -186,7 +187,21 @@ class Run:
     def circuit(
         self, at: str | None = None, *, min_in: int = 3, min_out: int = 3, passes: int = 1
     ) -> Circuit:
-        return Circuit(self.synapses(at), self.units, min_in, min_out, passes)
+        kept = self._kept_circuit
+        rule = min_in, min_out, passes
+        if kept and (kept.min_in, kept.min_out, kept.passes) == rule and self._snapshot(at) is None:
+            return kept
+        return Circuit(self.synapses(at), self.units, *rule)
+
+    @contextmanager
+    def keeping_circuit(self) -> Iterator[None]:
+        """As `held`. Within this block, the circuit at the end is found only once."""
+        with self.held():
+            self._kept_circuit = self.circuit()
+            try:
+                yield
+            finally:
+                self._kept_circuit = None
 
     def analyze(
         self,
