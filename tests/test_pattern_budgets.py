@@ -144,3 +144,10 @@ def test_the_report_says_when_it_did_not_search(small_run, monkeypatch):
     monkeypatch.setattr(of_runs, "_BRIEF_SEARCHES", ((60_000, "1s"),))
     page = report(small_run, "report.html").read_text()
     assert "did not search for patterns" in page and "No patterns" not in page
+
+
+def test_a_hopeless_brief_search_is_refused_before_its_spikes_are_binned(small_run, monkeypatch):
+    monkeypatch.setattr("stdpnet.patterns.budget.WORK_PER_SECOND", 1)
+    monkeypatch.delattr(of_runs, "find_patterns")
+    with pytest.raises(InputError, match="more than a few seconds"):
+        of_runs.search_briefly(small_run)

@@ -18,6 +18,7 @@ NARROW = (
     "a longer --step, or more --min-repeats."
 )
 _WORK_PER_PAIR = 400
+_FILLING_PER_LINE = 20
 _BYTES_PER_SPIKE = 110
 """While the spikes are binned, or a sequence of all their units is assembled."""
 _BYTES_PER_BATCH = 8e6
@@ -48,8 +49,8 @@ class Work:
             following = steps.searchsorted(own + window) - steps.searchsorted(own)
             rows[unit] = search.clump * following.sum()
         pairs = np.minimum(units * window, rows / search.min_repeats)
-        lines = math.ceil(units * _lines_per_unit(search))
-        filling = 20 * lines * np.diff(binned.offsets)
+        lines = _lines(units, search)
+        filling = _FILLING_PER_LINE * lines * np.diff(binned.offsets)
         return cls((rows + 16 * pairs) * lines / 2 + 5 * rows + _WORK_PER_PAIR * pairs, filling)
 
     def unscreened(self) -> NDArray[np.float64]:
@@ -58,6 +59,11 @@ class Work:
     def screened(self, share: float) -> NDArray[np.float64]:
         """A pair that passes meets all others."""
         return 2 * share * self.following + self.filling
+
+
+def least_seconds(spikes: int, units: int, search: Search) -> float:
+    """What filling the tiles alone takes, for this many binned spikes."""
+    return _FILLING_PER_LINE * _lines(units, search) * spikes / WORK_PER_SECOND
 
 
 def check_work(work: float, binned: Binned, search: Search) -> None:
@@ -96,6 +102,10 @@ def _check_memory(needed: float, search: Search) -> None:
             f"This search needs {format_bytes(needed)} or more, which is over its budget. Raise "
             "--memory-mb, or choose fewer units, a shorter stretch or a longer --step."
         )
+
+
+def _lines(units: int, search: Search) -> int:
+    return math.ceil(units * _lines_per_unit(search))
 
 
 def _lines_per_unit(search: Search) -> float:

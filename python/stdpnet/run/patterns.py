@@ -7,9 +7,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from stdpnet.patterns.budget import TooMuchWorkError
+from stdpnet.patterns.budget import TooMuchWorkError, least_seconds
 from stdpnet.patterns.results import Patterns
 from stdpnet.patterns.search import find_patterns
+from stdpnet.patterns.settings import Search
 from stdpnet.run.reading import READING_OPTIONS, Paths, as_run, listed, read_spikes
 from stdpnet.run.run import Run
 from stdpnet.times import format_ms
@@ -67,6 +68,8 @@ def search_briefly(run: Run) -> Patterns:
     chosen = run.unit_mask("si")
     for length, longest in _BRIEF_SEARCHES:
         options = {"window": longest, "core_seconds": _BRIEF_SECONDS}
+        if _is_hopeless(run, run.late_window(length), chosen, Search.checked(_OF_A_RUN | options)):
+            continue
         with suppress(TooMuchWorkError):
             found = _search_window(run, run.late_window(length), chosen, "SI units", options)
             if (length, longest) == _BRIEF_SEARCHES[0]:
@@ -80,6 +83,21 @@ def search_briefly(run: Run) -> Patterns:
         f"Searching the {chosen.sum():,} SI units for long enough to mean something would take "
         "more than a few seconds."
     )
+
+
+def _is_hopeless(
+    run: Run, window: tuple[int, int], chosen: NDArray[np.bool_], search: Search
+) -> bool:
+    """The search would refuse too, but only after binning and weighing millions of spikes."""
+    start, stop = map(format_ms, window)
+    has_fired = np.zeros_like(chosen)
+    spikes = 0
+    for piece in run.spike_pieces(start, stop, chosen):
+        has_fired[piece.units] = True
+        spikes += len(piece)
+        if least_seconds(spikes, int(has_fired.sum()), search) > search.core_seconds:
+            return True
+    return False
 
 
 def _noting(found: Patterns, note: str) -> Patterns:
