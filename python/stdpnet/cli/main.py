@@ -45,6 +45,8 @@ def _root(
     if context.invoked_subcommand in ("simulate", "resume"):
         # They need no BLAS, whose idle threads spin on the simulation's cores as it starts.
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+        # Looking for plug-ins reads the metadata of every installed package.
+        os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")
 
 
 def main() -> None:

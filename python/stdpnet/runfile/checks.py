@@ -56,5 +56,6 @@ def check_ids(contents: schema.Contents, ids: NDArray[Any], units: int) -> None:
 
 
 def check_targets(contents: schema.Contents, offsets: NDArray[Any], post: NDArray[Any]) -> None:
-    in_order = np.isin(np.flatnonzero(post[1:] <= post[:-1]) + 1, offsets).all()
+    falls = np.flatnonzero(post[1:] <= post[:-1]) + 1
+    in_order = (offsets[offsets.searchsorted(falls)] == falls).all()
     contents.require(in_order, "a unit's targets are repeated or out of order")

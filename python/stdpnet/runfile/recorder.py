@@ -130,7 +130,7 @@ class Recorder:
         if network.step % self._config.history_interval == 0:
             levels = network.core.tally().living_by_level
             counts = network.core.spike_counts()
-            inhibitory = counts.sum(where=network.inhibitory)
+            inhibitory = counts @ network.inhibitory
             self.plastic_at_last_sample = sum(levels)
             lost = self.plastic_at_start - sum(levels)
             self.recording.append(schema.HISTORY_LEVELS, [[lost, *levels]])
