@@ -12,7 +12,7 @@ from stdpnet.errors import InputError
 from stdpnet.files import PathLike
 from stdpnet.machine import format_bytes, memory_limit, thread_count
 from stdpnet.runfile.recorder import Recorder
-from stdpnet.runfile.schema import unit_dtype
+from stdpnet.runfile.schema import BYTES_A_SPIKE, unit_dtype
 from stdpnet.spiking.grid import connectivity
 from stdpnet.spiking.protocol import Protocol
 
@@ -64,7 +64,7 @@ def estimate(protocol: Protocol, threads: int, start: int = 0) -> Needs:
         config.background_rate / 1000 * (1 + 2 * max(0, min(steps, 60_000 - start)) / (steps or 1))
     )
     snapshots = sum(start < step <= config.duration for step in config.snapshots)
-    likely = least + id_bytes * recorded * rate + 24 * plastic * config.record_prunings
+    likely = least + BYTES_A_SPIKE * recorded * rate + 24 * plastic * config.record_prunings
     likely += plastic / 2 * (snapshots * (id_bytes + 1) + 2 * (id_bytes + 5))
     return Needs(plastic, fixed, memory, least, likely)
 

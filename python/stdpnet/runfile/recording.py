@@ -84,7 +84,7 @@ class Recording:
     def __init__(self, storage: Storage | None = None) -> None:
         self.series: dict[str, Series] = {}
         self.byte_count = 0
-        """Of the rows appended to it."""
+        """What the rows appended to it take on disk."""
         self.held_bytes = 0
         self._storage = storage
         self._unwritten: dict[str, Series] = {}
@@ -131,7 +131,8 @@ class Recording:
         series = self._unwritten[name] = self.series[name]
         if (array := np.array(rows, series.dtype)).size:
             series.append(array)
-            self.byte_count += array.nbytes
+            is_spikes = name == schema.SPIKE_UNITS
+            self.byte_count += schema.BYTES_A_SPIKE * array.size if is_spikes else array.nbytes
             self.held_bytes += array.nbytes + _BYTES_TO_HOLD_AN_ARRAY
         if self.held_bytes > _HELD_BYTES:
             self.write()

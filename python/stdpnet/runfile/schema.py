@@ -7,7 +7,7 @@ import json
 from typing import Any, Protocol
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import DTypeLike, NDArray
 
 from stdpnet.errors import InputError
 
@@ -51,6 +51,8 @@ CHECKPOINT_ROWS = "checkpoint/synapses"
 
 PIECE = 1 << 20
 """Long arrays are read and copied about this many entries at a time."""
+BYTES_A_SPIKE = 2
+"""On disk, or a little less where the ids are compressed."""
 
 
 def snapshot(step: int) -> str:
@@ -69,6 +71,11 @@ def pack_header(settings: str, stimuli: list[str]) -> NDArray[np.uint8]:
 
 def unit_dtype(units: int) -> type[np.unsignedinteger[Any]]:
     return np.uint16 if units <= 1 << 16 else np.uint32
+
+
+def is_compressed(name: str, dtype: DTypeLike) -> bool:
+    """Only the spikes of large grids are worth it: they shrink from 4 bytes to under 1.5."""
+    return name == SPIKE_UNITS and np.dtype(dtype) == np.uint32
 
 
 class Array(Protocol):

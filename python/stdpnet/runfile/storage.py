@@ -14,8 +14,9 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from stdpnet.files import publish, reading, writing
+from stdpnet.runfile import compression
 from stdpnet.runfile.journal import JournaledFile
-from stdpnet.runfile.schema import DamagedRun
+from stdpnet.runfile.schema import DamagedRun, is_compressed
 
 _LARGEST_CHUNK = 1 << 18
 
@@ -105,8 +106,9 @@ class Storage:
         """An empty array to append to, with chunks that suit the expected number of rows."""
         row_bytes = np.dtype(dtype).itemsize * math.prod(row)
         rows = max(1, min(int(expected), _LARGEST_CHUNK // row_bytes))
+        filters = compression.FILTERS if is_compressed(name, dtype) else {"fletcher32": True}
         dataset = self._file.create_dataset(
-            name, (0, *row), dtype, maxshape=(None, *row), chunks=(rows, *row), fletcher32=True
+            name, (0, *row), dtype, maxshape=(None, *row), chunks=(rows, *row), **filters
         )
         return StoredArray(self, dataset)
 
@@ -194,7 +196,10 @@ class StoredArray:
         end = len(self)
         with _reporting_damage(self._storage.path):  # The last chunk is read to be extended.
             self._dataset.resize(end + len(rows), axis=0)
-            self._dataset[end:] = rows
+            if compression.has_its_filters(self._dataset):
+                compression.write_compressed(self._dataset, end, rows)
+            else:
+                self._dataset[end:] = rows
         self._storage.raise_any_failure()
 
     def move_to(self, storage: Storage) -> None:
