@@ -53,7 +53,7 @@ void bind_engine(py::module_& module) {
       .def("advance", advance, "steps"_a, "stimulus"_a = py::none())
       .def("synapses", &Network::synapses, "group"_a, "first"_a, "last"_a, py::kw_only(),
            "as_stored"_a = false)
-      .def("tally", &Network::tally)
+      .def("tally", &Network::tally, py::kw_only(), "as_stored"_a = false)
       .def("spike_counts", [](const Network& network) { return to_array(network.spike_counts()); })
       .def("potentials", [](Network& network) { return to_array(network.potentials()); })
       .def("save", &Network::save)

@@ -86,10 +86,10 @@ void Network::set_probes(Probes probes) {
   }
 }
 
-Tally Network::tally() {
+Tally Network::tally(bool as_stored) {
   Tally total;
   for (const auto& block : blocks_) {
-    for (const auto& store : block->stores) store->add_tally(tick(), total);
+    for (const auto& store : block->stores) store->add_tally(as_stored ? 0 : tick(), total);
   }
   return total;
 }

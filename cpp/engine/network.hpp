@@ -46,9 +46,10 @@ class Network {
   Step step() const { return step_; }
   Stretch advance(Step steps, const Stimulus& stimulus);
 
-  // Reading never changes the run. Synapses read `as_stored` belong with `save`, in a checkpoint.
+  // Reading never changes the run. What is read `as_stored` may lag by an epoch, but is quick to
+  // get. Such synapses belong with `save`, in a checkpoint.
   Synapses synapses(const std::string& group, Unit first, Unit last, bool as_stored);
-  Tally tally();  // Its prunings are those that `advance` has not yet reported.
+  Tally tally(bool as_stored);  // Its prunings are those that `advance` has not yet reported.
   std::vector<std::int64_t> spike_counts() const;
   std::vector<float> potentials();
 

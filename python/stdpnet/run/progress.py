@@ -35,9 +35,8 @@ class Progress:
         self._last = self._reading()
 
     def update(self) -> None:
-        # Counting the synapses of a large network takes a while.
-        bar_seconds = max(_BAR_SECONDS, self._recorder.plastic_at_start / 2e7)
-        if time.monotonic() - self._last.seconds < (bar_seconds if self._as_bar else _LINE_SECONDS):
+        interval = _BAR_SECONDS if self._as_bar else _LINE_SECONDS
+        if time.monotonic() - self._last.seconds < interval:
             return
         if not self._as_bar:
             print(self._describe(), file=sys.stderr)
@@ -64,10 +63,13 @@ class Progress:
         times_as_long = (self._stop - now.step) / steps
         minutes, seconds = divmod(round(times_as_long * (now.seconds - before.seconds)), 60)
         more = times_as_long * (now.byte_count - before.byte_count)
+        left = recorder.surviving_fraction(
+            as_stored=True
+        )  # Catching up takes seconds on large grids.
         free = free_bytes(recorder.path)
         return (
             f"{now.step / 1000:.1f} of {self._stop / 1000:g} s | {rate:.1f} spikes/s | "
-            f"{recorder.surviving_fraction:.1%} of synapses left | {minutes}:{seconds:02} and "
+            f"{left:.1%} of synapses left | {minutes}:{seconds:02} and "
             f"{format_bytes(more)} to go" + (f", but {format_bytes(free)} free" * (more > free))
         )
 

@@ -86,7 +86,7 @@ class Simulation:
     def surviving_fraction(self) -> float:
         """Of the plastic synapses at the start, those neither pruned nor injured."""
         with self._turns.take():
-            return self._recorder.surviving_fraction
+            return self._recorder.surviving_fraction()
 
     @property
     def potentials(self) -> NDArray[np.float32]:

@@ -53,9 +53,9 @@ class Recorder:
         network.begin_due_phase()
         return recorder
 
-    @property
-    def surviving_fraction(self) -> float:
-        return sum(self.network.core.tally().living_by_level) / max(self.plastic_at_start, 1)
+    def surviving_fraction(self, as_stored: bool = False) -> float:
+        living = sum(self.network.core.tally(as_stored=as_stored).living_by_level)
+        return living / max(self.plastic_at_start, 1)
 
     def advance(self, stop: int) -> None:
         """Takes one stretch toward a step. It ends early where something is sampled or changes."""

@@ -89,7 +89,7 @@ inline Floats change_at_spike(const RowContext& context, Pairs target, Floats M_
 // the way.
 template <bool kFires, Edges kEdges>
 inline void take_recent(const RowContext& context, const RowUpdate& update, Batch& batch) {
-  constexpr std::size_t kAhead = 64;
+  constexpr std::size_t kAhead = 32;
   const RecentSpikes* const recent = context.recent;
   Count* const input = update.input;
   const std::size_t count = batch.count;
