@@ -30,7 +30,7 @@ if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder:
         began = time.perf_counter()
         run = stdpnet.simulate(size=100, stim="bars", seed=1, threads=2, out=Path(folder, "run.h5"))
-        seconds, (plastic, fixed) = time.perf_counter() - began, count_events(run)
+        seconds, (plastic, fixed) = time.perf_counter() - began, count_events(run, run.duration)
     limit = least * (plastic + fixed) / 2
     print(f"{plastic / 1e9:.1f} billion plastic and {fixed / 1e9:.1f} billion fixed events")
     print(f"Delivery alone: {1e9 * least:.2f} ns each, or {limit:.2f} s on two cores")

@@ -3,7 +3,7 @@
     python benchmarks/scale.py [CASE ...]
 
 An event is one spike crossing one living synapse. Plastic ones are counted from the mean out-degree
-in each 250 ms. All cases take about 20 minutes on two cores, and 12 GB of disk.
+in each 250 ms. All cases take about half an hour on two cores, and 12 GB of disk.
 """
 
 import json
@@ -15,7 +15,7 @@ from typing import Any
 
 from timing import print_header, print_row, time_python
 
-CONSTANT = {"scaling": "constant_degree", "duration": "50s"}
+CONSTANT = {"scaling": "constant_degree", "duration": "500s"}
 TALK = {"scaling": "talk"}
 CASES: dict[str, dict[str, Any]] = {
     **{f"constant{size}": CONSTANT | {"size": size} for size in (100, 200, 300, 1000)},
@@ -25,69 +25,79 @@ CASES: dict[str, dict[str, Any]] = {
     "talk300": TALK | {"size": 300, "duration": "1s"},
     "talk300-rebalanced": TALK | {"size": 300, "psp_inhibitory": -4.2, "background_inputs": 150},
 }
+EARLY = 50_000
+"""A longer run also gets a row for its steps up to here, where it has a snapshot."""
 
 
-def count_events(run: Any) -> tuple[float, float]:
-    """On plastic synapses, and on fixed ones."""
-    history, counts = run.history, run.spike_counts()
-    living, seconds = (
-        history.levels[:, 1:].sum(axis=1),
-        (history.times[1:] - history.times[:-1]) / 1000,
-    )
+def count_events(run: Any, steps: int) -> tuple[float, float]:
+    """On plastic synapses and on fixed ones, up to a snapshot."""
+    history = run.history.where(run.history.times <= steps)
+    living = history.levels[:, 1:].sum(axis=1)
+    seconds = (history.times[1:] - history.times[:-1]) / 1000
     plastic = sum((living[1:] + living[:-1]) / 2 * history.excitatory_rate[1:] * seconds)
+    counts = run.spike_counts(f"{steps}ms")
     return plastic, sum(counts[piece.pre].sum() for piece in run.fixed_pieces())
+
+
+def describe(run: Any, steps: int, stepping: float) -> list[str]:
+    living = run.history.where(run.history.times <= steps).levels[:, 1:].sum(axis=1)
+    counts = run.spike_counts(f"{steps}ms")[~run.units.inhibitory]
+    return [
+        f"{steps / 1000:g} s",
+        f"{stepping:.1f} s",
+        f"{1e9 * stepping / sum(count_events(run, steps)):.2f} ns",
+        f"{1000 * counts.mean() / steps:.1f}",
+        f"{living[-1] / living[0]:.1%}",
+    ]
 
 
 def measure(case: str, out: str) -> None:
     import stdpnet
     from stdpnet.runfile.recorder import Recorder
 
-    saves, save = [], Recorder.save
+    saves: list[tuple[float, float]] = []
+    reached: dict[int, float] = {}
+    save, advance = Recorder.save, Recorder.advance
 
     def timed_save(recorder: Recorder) -> None:
         start = time.perf_counter()
         save(recorder)
         saves.append((start, time.perf_counter()))
 
-    Recorder.save, began = timed_save, time.perf_counter()
+    def timed_advance(recorder: Recorder, stop: int) -> None:
+        advance(recorder, stop)
+        reached[recorder.network.step] = time.perf_counter()
+
+    Recorder.save, Recorder.advance = timed_save, timed_advance
+    began = time.perf_counter()
     settings = {"preset": "circuits", "stim": "bars", "seed": 1, "history_interval": "250ms"}
     run = stdpnet.simulate(**settings | CASES[case], out=out, force=True)
-    history, counts, excitatory = run.history, run.spike_counts(), ~run.units.inhibitory
-    living = history.levels[:, 1:].sum(axis=1)
-    events, fixed = sum(count_events(run)), sum(map(len, run.fixed_pieces()))
-    stepping = saves[-1][0] - saves[0][1]
-    cells = [
-        f"{(living[0] + fixed) / 1e6:.0f} M",
-        f"{run.duration / 1000:g} s",
-        f"{saves[0][1] - began:.1f} s",
-        f"{stepping:.1f} s",
-        f"{1e9 * stepping / events:.2f} ns",
-        f"{sum(end - start for start, end in saves[1:-1]) / stepping:.1%}",
-        f"{1000 * counts[excitatory].mean() / run.duration:.1f}",
-        f"{living[-1] / living[0]:.1%}",
-        f"{Path(out).stat().st_size / 1e9:.2f} GB",
+    built, ended = saves[0][1], saves[-1][1]
+    synapses = run.history.levels[0].sum() + sum(map(len, run.fixed_pieces()))
+    size = Path(out).stat().st_size
+    whole = [
+        f"{synapses / 1e6:.0f} M",
+        f"{built - began:.1f} s",
+        f"{ended - began:.1f} s",
+        f"{sum(end - start for start, end in saves[1:-1]) / (ended - built):.1%}",
+        f"{size / 1e9:.2f} GB",
+        f"{size / run.spike_counts().sum():.2f}",
     ]
-    print(json.dumps(cells))
+    lengths = sorted({min(EARLY, run.duration), run.duration})
+    *early, last = (describe(run, steps, reached[steps] - built) for steps in lengths)
+    print(json.dumps([*early, last + whole]))
 
 
 if __name__ == "__main__":
     if sys.argv[1:2] == ["--child"]:
         measure(*sys.argv[2:])
     else:
-        print_header(
-            "Case",
-            "Synapses",
-            "Length",
-            "Build",
-            "Steps",
-            "Per event",
-            "Checkpoints",
-            "Spikes/s",
-            "Left",
-            "File",
-            "Memory",
-        )
+        of_steps = "Length", "Steps", "Per event", "Spikes/s", "Left"
+        of_run = "Synapses", "Build", "In all", "Checkpoints", "File", "Bytes a spike", "Memory"
+        print_header("Case", *of_steps, *of_run)
         for name in sys.argv[1:] or CASES:
             with tempfile.TemporaryDirectory() as folder:
                 timed = time_python(__file__, "--child", name, Path(folder, "run.h5"))
-            print_row(name, *json.loads(timed.stdout), f"{timed.peak_mb:,.0f} MB")
+            *early, last = json.loads(timed.stdout)
+            for row in [*early, [*last, f"{timed.peak_mb:,.0f} MB"]]:
+                print_row(name, *row)

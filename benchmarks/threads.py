@@ -1,0 +1,44 @@
+"""How the steps alone speed up with threads, without building or recording.
+
+    python benchmarks/threads.py [SIZE ...] [--threads N ...]
+
+By default it doubles the threads up to the number of cores. The sizes are 100, 300 and 1000.
+"""
+
+import argparse
+import time
+
+from stdpnet.machine import allowed_cores
+from stdpnet.spiking.network import Network
+from stdpnet.spiking.protocol import make_protocol
+from timing import print_header, print_row
+
+STEPS = {100: 500_000, 300: 20_000, 1000: 1000}
+UNIT_STEPS_A_STRETCH = 10_000_000
+
+
+def stepping_seconds(size: int, threads: int) -> float:
+    protocol = make_protocol({"size": size, "stim": "bars", "seed": 1})
+    network = Network(protocol, threads)
+    network.wire(protocol.wiring(threads))
+    network.begin_due_phase()
+    start = time.perf_counter()
+    while network.step < STEPS[size]:
+        network.advance(min(STEPS[size], network.step + UNIT_STEPS_A_STRETCH // size**2))
+    return time.perf_counter() - start
+
+
+if __name__ == "__main__":
+    doubling = [2**power for power in range(allowed_cores().bit_length())]
+    parser = argparse.ArgumentParser()
+    parser.add_argument("sizes", nargs="*", type=int, default=list(STEPS))
+    parser.add_argument("--threads", type=int, nargs="+", default=doubling)
+    arguments = parser.parse_args()
+    print_header("Size", "Length", "Threads", "Steps", "Speed-up")
+    for size in arguments.sizes:
+        first = None
+        for threads in arguments.threads:
+            seconds = stepping_seconds(size, threads)
+            first = first or seconds
+            length = f"{STEPS[size] / 1000:g} s"
+            print_row(size, length, threads, f"{seconds:.2f} s", f"{first / seconds:.2f}×")
