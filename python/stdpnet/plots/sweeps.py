@@ -25,6 +25,13 @@ _LABELS = {
     "icu": "ICU (input units per SI unit)",
     "excitatory_rate": "Excitatory spikes/s in the last tenth",
 }
+_UNDER_A_POINT: dict[str, Any] = {
+    "xytext": (0, -14),
+    "textcoords": "offset points",
+    "ha": "center",
+    "size": "x-small",
+    "bbox": {"fc": "white", "ec": "none", "pad": 0.5},
+}
 _MARKERS = "osD^vP*X<>"
 
 
@@ -72,7 +79,7 @@ def sweep(
                 found["x"], found["mean"], found["margin"], label=name, capsize=2, **looks
             )
             for point in found[found["n"].between(1, seeds - 1)].itertuples():
-                panel.annotate(f" n = {point.n}", (point.x, point.mean), size="x-small", c=colour)
+                panel.annotate(f"n = {point.n}", (point.x, point.mean), c=colour, **_UNDER_A_POINT)
         panel.set(xlabel=_LABELS.get(x, x), ylabel=_LABELS.get(outcome, outcome))
         if values.min() >= 0:
             panel.set_ylim(bottom=0)
