@@ -81,6 +81,7 @@ def sweep(
             for point in found[found["n"].between(1, seeds - 1)].itertuples():
                 panel.annotate(f"n = {point.n}", (point.x, point.mean), c=colour, **_UNDER_A_POINT)
         panel.set(xlabel=_LABELS.get(x, x), ylabel=_LABELS.get(outcome, outcome))
+        panel.margins(x=0.1)  # Room for the counts under the outer points.
         if values.min() >= 0:
             panel.set_ylim(bottom=0)
     if seeds > 1:
