@@ -10,7 +10,8 @@ Degrees count_degrees(const SynapseGraph& synapses, Mask sources, Mask targets,
     const std::uint8_t* activation = synapses.activations_of(source);
     Unit outgoing = 0;
     for (const Unit target : synapses[source]) {
-      const bool counts = (*activation++ >= least_activation) & targets[target];
+      const bool is_target = targets[target];
+      const bool counts = (*activation++ >= least_activation) & is_target;
       in[target] += counts;
       outgoing += counts;
     }

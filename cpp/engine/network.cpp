@@ -103,7 +103,7 @@ std::vector<std::int64_t> Network::spike_counts() const {
 std::vector<float> Network::potentials() {
   std::vector<float> potentials;
   for (const auto& block : blocks_) {
-    for (const Unit unit : block->range.ids()) {
+    for (Unit unit = block->range.first; unit < block->range.end(); ++unit) {
       potentials.push_back(block->units.potential(unit, step_));
     }
   }

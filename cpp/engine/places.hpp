@@ -36,7 +36,7 @@ class Places {
       : units_(units), place_of_(units.count) {
     const auto lay_out = [&](Population population) {
       const Place first = size();
-      for (const Unit unit : units.ids()) {
+      for (Unit unit = units.first; unit < units.end(); ++unit) {
         if (!is_member(population, inhibitory[unit])) continue;
         place_of_[unit - units.first] = size();
         unit_at_.push_back(unit);

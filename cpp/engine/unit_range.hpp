@@ -1,7 +1,5 @@
 #pragma once
 
-#include <ranges>
-
 #include "support/rows.hpp"
 
 namespace stdpnet {
@@ -13,7 +11,6 @@ struct UnitRange {
 
   Unit end() const { return first + count; }
   bool contains(Unit unit) const { return unit - first < count; }
-  auto ids() const { return std::views::iota(first, end()); }
 };
 
 }  // namespace stdpnet

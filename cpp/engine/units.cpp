@@ -141,13 +141,15 @@ void Units::add_stimulus(Step step, const Stimulus& stimulus) {
 }
 
 void Units::append_spike_counts(std::vector<std::int64_t>& counts) const {
-  for (const Unit unit : places_->units().ids()) {
+  const UnitRange own = places_->units();
+  for (Unit unit = own.first; unit < own.end(); ++unit) {
     counts.push_back(spiking_[places_->of(unit)].count);
   }
 }
 
 void Units::save(NetworkState& state) {
-  for (const Unit unit : places_->units().ids()) {
+  const UnitRange own = places_->units();
+  for (Unit unit = own.first; unit < own.end(); ++unit) {
     const Place place = places_->of(unit);
     state.potential[unit] = potential_[place];
     state.ready_at[unit] = spiking_[place].ready_at;
@@ -157,7 +159,8 @@ void Units::save(NetworkState& state) {
 }
 
 void Units::restore(const NetworkState& state) {
-  for (const Unit unit : places_->units().ids()) {
+  const UnitRange own = places_->units();
+  for (Unit unit = own.first; unit < own.end(); ++unit) {
     const Place place = places_->of(unit);
     potential_[place] = state.potential[unit];
     spiking_[place] = {.ready_at = state.ready_at[unit], .count = state.spike_counts[unit]};

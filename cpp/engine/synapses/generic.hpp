@@ -35,7 +35,8 @@ class GenericSynapses final : public PlasticSynapses {
   // A unit's saved traces are those at the epoch's start.
   void save(NetworkState& state) const override {
     state.trace.resize(kTraceCount * rows_.size());
-    for (const Unit unit : places_->units().ids()) {
+    const UnitRange own = places_->units();
+    for (Unit unit = own.first; unit < own.end(); ++unit) {
       const Place place = places_->of(unit);
       const Traces traces = history_.at_epoch_start(place);
       std::memcpy(&state.trace[kTraceCount * unit], &traces, sizeof traces);

@@ -179,7 +179,8 @@ void LevelSynapses::restart_history(int tick) {
 // A unit's saved trace is M after its last spike, or at the epoch's start if it has not fired.
 void LevelSynapses::save(NetworkState& state) const {
   state.trace.resize(rows_.size());
-  for (const Unit unit : places_->units().ids()) {
+  const UnitRange own = places_->units();
+  for (Unit unit = own.first; unit < own.end(); ++unit) {
     const Place place = places_->of(unit);
     if (place >= history_.size()) continue;
     state.trace[unit] = history_.latest(place).traces.M;
