@@ -46,7 +46,7 @@ def interval(values: Any) -> str:
     mean = found["mean"]
     half = found["margin"] if count > 1 else 0
     digits = 0 if max(abs(mean), half) >= 20 else 1 if abs(mean) >= 2 else 2
-    text = f"{mean:,.{digits}f}" + f" ± {half:,.{digits}f}" * (count > 1)
+    text = f"{mean:,.{digits}f}" + (f" ± {half:,.{digits}f}" if count > 1 else "")
     return text if count == len(given) else f"{text} (n = {count})"
 
 

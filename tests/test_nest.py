@@ -1,6 +1,8 @@
 """Optional: the frozen network against NEST, where it is installed."""
 
-import sys
+import multiprocessing
+from concurrent.futures import ProcessPoolExecutor
+from importlib.util import find_spec
 
 import numpy as np
 import pytest
@@ -8,10 +10,7 @@ import pytest
 import stdpnet
 from reference import V_ROUNDING
 
-# Importing NEST makes every later extension's symbols global, which the other tests do not expect.
-dlopen_flags = sys.getdlopenflags()
-nest_port = pytest.importorskip("nest_port")
-sys.setdlopenflags(dlopen_flags)
+pytestmark = pytest.mark.skipif(find_spec("nest") is None, reason="NEST is not installed")
 
 SPARSE = {"size": 30, "scaling": "none", "stim": "bars", "seed": 1, "duration": "2500ms"}
 NETWORKS = {
@@ -23,14 +22,22 @@ NETWORKS = {
 }
 
 
-@pytest.mark.parametrize("name", NETWORKS)
-def test_spike_for_spike_until_rounding_decides_one(name):
-    settings = NETWORKS[name]
+def compare_with_nest(settings):
+    import nest_port
+
     every_unit = np.arange(settings["size"] ** 2)
     run = stdpnet.simulate(**settings | nest_port.FROZEN, probe_units=every_unit)
+    return run.path, *nest_port.unmatched(run.spikes(), nest_port.simulate(settings).spikes)
+
+
+@pytest.mark.parametrize("name", NETWORKS)
+def test_spike_for_spike_until_rounding_decides_one(name):
+    # NEST crashes in a process that has loaded the other tests' libraries.
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as apart:
+        path, steps, units = apart.submit(compare_with_nest, NETWORKS[name]).result()
+    run = stdpnet.load(path)
     assert len(run.spikes().times) > 10_000
 
-    steps, units = nest_port.unmatched(run.spikes(), nest_port.simulate(settings).spikes)
     if len(steps):
         # NEST's float64 may fall on the other side of the threshold, and the runs then part.
         potentials = run.probes().potential[steps[0], units[steps == steps[0]]]
