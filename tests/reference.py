@@ -4,41 +4,12 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from reference_rules import Vogels, rule_for
 from stdpnet import _core
-from stdpnet.spiking.grid import connectivity
 
-ACTIVATION = np.array([0, 1, 2, 4])
-# Closer than this to a threshold, float32 may fall on the other side.
+# Closer than this to the threshold, float32 may fall on the other side.
 V_ROUNDING = 1e-4
-L_ROUNDING = 5e-5
-
-
-class Plasticity:
-    def __init__(self, config, units, pre, post):
-        self.config, self.pre, self.post = config, pre, post
-        self.spacing = config.band_width if config.bands == "absolute" else 0
-        self.level = np.full(len(pre), 2)
-        self.L = self.spacing * self.level + config.band_width / 2
-        self.M = np.zeros(units)
-        self.near_tie = np.zeros(len(pre), bool)
-
-    def step(self, S, plasticity=True, pruning=True):
-        config, j, i = self.config, self.pre, self.post
-        if plasticity:
-            self.L = self.L * np.exp(-1 / config.tau_act) + S[i] * self.M[j] - S[j] * self.M[i]
-            self.move_levels(lowest=0 if pruning else 1)
-        self.M = S * config.trace_max + (1 - S) * self.M * np.exp(-1 / config.tau_syn)
-        self.M[self.M < 1e-6] = 0
-
-    def move_levels(self, lowest):
-        width, lower = self.config.band_width, self.spacing * self.level
-        can_rise, can_fall = (self.level > 0) & (self.level < 3), self.level > lowest
-        self.near_tie |= can_rise & (abs(self.L - lower - width) < L_ROUNDING)
-        self.near_tie |= can_fall & (abs(self.L - lower) < L_ROUNDING)
-        move = 1 * (can_rise & (lower + width < self.L)) - (can_fall & (lower > self.L))
-        self.level = self.level + move
-        middle = self.spacing * self.level + width / 2
-        self.L = np.where(move != 0, middle, np.clip(self.L, lower, lower + width))
+EPOCH = 250
 
 
 @dataclass
@@ -48,44 +19,66 @@ class Result:
     S: list = field(default_factory=list)
     V: list = field(default_factory=list)
     L: list = field(default_factory=list)
+    """Or the continuous weights."""
     A: list = field(default_factory=list)
     tied: list = field(default_factory=list)
-    """The synapses whose L has come within rounding of an edge, and may cross it a step apart."""
+    """The synapses that have come within rounding of an edge, and may cross it a step apart."""
     steps_without_near_tie: int = 0
+    # At the end.
+    fixed_weight: np.ndarray = None
+    threshold: np.ndarray = None
 
 
 def simulate(protocol, plastic, fixed, injury=(None, None, None)):
     """`injury` is a step, a mask of plastic synapses, and the fraction that they keep."""
     config, inhibitory, steps = protocol.config, protocol.inhibitory, protocol.config.duration
-    units, scaled = len(inhibitory), connectivity(config)
-    fixed_P = np.where(inhibitory[fixed.pre], scaled.psp_inhibitory, config.psp_excitatory)
-    refractory = np.where(inhibitory, config.refractory_inhibitory, config.refractory_excitatory)
+    units, parameters = len(inhibitory), protocol.model.units
+    V_rest, threshold = parameters.v_rest, parameters.threshold
     background, stimulus = drive(protocol)
 
-    rule = Plasticity(config, units, plastic.pre, plastic.post)
-    V, w, last_spike = np.full(units, float(config.v_rest)), np.zeros(units), np.full(units, -1e9)
+    rule = rule_for(config, plastic)
+    learns = inhibitory[fixed.pre] & ~inhibitory[fixed.post] & (config.inhibitory_rule == "vogels")
+    inhibition = Vogels(config, fixed.where(learns))
+    fixed_weight = fixed.weight.astype(float)
+
+    S = np.zeros((steps + 64, units))  # The spare rows stand for the steps before the first.
+    V, w, last_spike = V_rest, np.zeros(units), np.full(units, -1e9)
     result, near_tie = Result(), False
     frozen = 0
     for t in range(steps + 1):
         if t == injury[0]:
-            frozen = injury[1] * ACTIVATION[rule.level] * injury[2]
-            rule.level[injury[1]] = 0
-        A = ACTIVATION[rule.level]
-        result.V.append(V), result.L.append(rule.L), result.A.append(A)
+            frozen = injury[1] * rule.weight * injury[2]
+            rule.remove(injury[1])
+        result.V.append(V), result.L.append(rule.value), result.A.append(rule.activation)
         result.tied.append(rule.near_tie.copy())
+        fixed_weight[learns] = inhibition.weight
         if t == steps:
-            return result
-        S = 1.0 * ((config.threshold <= V) & (t - last_spike > refractory))
-        near_tie |= (abs(V - config.threshold) < V_ROUNDING).any()
-        last_spike[S == 1] = t
-        leak = (1 - S) * (V - config.v_rest) * np.exp(-1 / config.tau_mem)
-        V = config.v_rest + leak + w + background[t] + stimulus[t]
-        w = np.bincount(plastic.post, S[plastic.pre] * (A + frozen) * scaled.psp_plastic, units)
-        w = w + np.bincount(fixed.post, S[fixed.pre] * fixed_P, units)
+            break
+        S[t] = (threshold <= V) & (t - last_spike > parameters.refractory)
+        near_tie |= (abs(V - threshold) < V_ROUNDING).any()
+        last_spike[S[t] == 1] = t
+        leak = (1 - S[t]) * (V - V_rest) * np.exp(-1 / parameters.tau_mem)
+        V = V_rest + leak + w + background[t] + stimulus[t]
+
+        seen, seen_by_fixed = (
+            S[t + 2 - each.delay.astype(int), each.pre] for each in (plastic, fixed)
+        )
+        w = np.bincount(plastic.post, seen * (rule.weight + frozen), units)
+        w = w + np.bincount(fixed.post, seen_by_fixed * fixed_weight, units)
+
         conditions = [phase.conditions for phase in protocol.phases if phase.start <= t][-1]
-        rule.step(S, conditions.plasticity, conditions.pruning)
-        result.S.append(S)
+        rule.step(seen, S[t, plastic.post], conditions.plasticity, conditions.pruning)
+        inhibition.step(seen_by_fixed[learns], S[t, fixed.post[learns]], conditions.plasticity)
+        if (t + 1) % EPOCH == 0 and conditions.plasticity:
+            shortfall = config.target_rate * EPOCH / 1000 - S[t + 1 - EPOCH : t + 1].sum(axis=0)
+            gain = np.exp(config.homeostasis_rate * shortfall * ~inhibitory)
+            if config.homeostasis == "threshold":
+                threshold = V_rest + (threshold - V_rest) / gain
+            scaling = gain[plastic.post] if config.homeostasis == "scaling" else 1
+            rule.end_epoch(scaling, conditions.pruning)
+        result.S.append(S[t])
         result.steps_without_near_tie += not (near_tie or rule.near_tie.any())
+    result.fixed_weight, result.threshold = fixed_weight, threshold
     return result
 
 

@@ -7,7 +7,7 @@
 #include <iostream>
 
 #include "engine/synapses/generic.hpp"
-#include "model/rules/additive.hpp"
+#include "model/rules/power_law.hpp"
 
 using namespace stdpnet;
 
@@ -44,9 +44,10 @@ void move_through_checkpoint(Store& from, Store& to, Step step) {
   NetworkState state(from.sources());
   state.step = step;
   state.epoch_start = step - step % kEpoch;
-  from.save(state);
+  RuleMemory memory;
+  from.save(state, memory);
   to.add(synapses_of(from, 0));
-  to.restore(state);
+  to.restore(state, memory, {});
 }
 
 }  // namespace
@@ -56,15 +57,14 @@ int main() {
   const auto steps = read<int>();
   const auto checkpoint = read<int>();
 
-  const model::AdditiveRule rule{.k_plus = model::Decay(17),
-                                 .k_minus = model::Decay(34),
+  const model::PowerLawRule rule{.source = {model::Decay(17)},
+                                 .target = {model::Decay(34)},
                                  .learning_rate = 0.02,
                                  .depression_ratio = 0.55,
-                                 .weight_max = 3,
-                                 .prune_below = 0.1};
+                                 .prune_below = 0.3};
   const std::vector<std::uint8_t> inhibitory(units);
   const auto places = std::make_shared<Places>(UnitRange{0, units}, inhibitory);
-  const Site site{Population::excitatory, Population::excitatory, places, units, ""};
+  const Site site{Population::excitatory, Population::excitatory, places, units, "", {}};
   const StoreKind kind = generic_store(rule, false);
   std::unique_ptr<Store> store = kind.make(site);
   store->add(all_to_all(units));
@@ -78,9 +78,11 @@ int main() {
     std::vector<Unit> spikes(read<std::size_t>());
     for (Unit& unit : spikes) unit = read<Unit>();
     std::vector<float> input(units);
-    store->prepare(spikes, step % kEpoch);
-    store->transmit({step % kEpoch, spikes, spikes, nullptr, input.data()});
-    if ((step + 1) % kEpoch == 0) store->settle(kEpoch);
+    SpikeList arrived;
+    arrived.append(spikes);
+    store->prepare(arrived, step % kEpoch);
+    store->transmit({step % kEpoch, arrived, spikes, nullptr, input.data()});
+    if ((step + 1) % kEpoch == 0) store->settle({kEpoch, true, nullptr});
     for (const float mV : input) std::cout << mV << ' ';
     std::cout << '\n';
   }

@@ -22,7 +22,7 @@ RESPELLINGS = [
     (r"SupportsFloat( \| SupportsIndex)?", "float"),
     (r"Annotated\[(.*), [^,]*\]", r"\1"),
     (r"Sequence", "list"),
-    (r"dict\[.*\]", "dict"),
+    (r"(dict|Mapping)\[.*\]", "dict"),
 ]
 
 

@@ -6,6 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import reference
+import reference_rules
 import stdpnet
 from helpers import BUSY
 from stdpnet.spiking.protocol import make_protocol
@@ -135,10 +136,10 @@ def test_replaying_a_long_run_in_float64_gives_the_same_levels(preset):
     start, spikes = run.synapses("0s"), run.spikes()
     S = np.zeros((run.duration, len(run.units)))
     S[spikes.times.astype(int), spikes.units] = 1
-    rule = reference.Plasticity(run.config, len(run.units), start.pre, start.post)
+    rule = reference_rules.Levels(run.config, start)
     for fired in S:
-        rule.step(fired)
+        rule.step(fired[start.pre], fired[start.post])
 
     ours = run.synapses().to_sparse()[start.pre, start.post]
     assert 0 < (ours == 0).mean() < 1
-    assert (ours == reference.ACTIVATION[rule.level]).mean() >= 0.995
+    assert (ours == rule.activation).mean() >= 0.995

@@ -8,6 +8,7 @@ import stdpnet
 from stdpnet import _core
 from stdpnet.spiking import grid
 from stdpnet.spiking.config import resolve
+from stdpnet.spiking.parameters import in_force
 
 
 def test_sobol_points_are_scipys():
@@ -63,14 +64,16 @@ def test_size_100_has_the_stated_synapses_and_only_excitatory_pairs_are_plastic(
 
 def test_scalings_of_the_potentials():
     def scaled(scaling, size):
-        return grid.connectivity(resolve({"size": size, "scaling": scaling}))
+        return in_force(resolve({"size": size, "scaling": scaling}))
 
-    assert scaled("talk", 50).psp_plastic == pytest.approx(0.84 * (1 + (4 ** (1 / 3) - 1) / 2))
-    assert (scaled("none", 50).psp_plastic, scaled("talk", 50).psp_inhibitory) == (0.84, -2.8)
+    assert scaled("talk", 50).psp_ee == pytest.approx(0.84 * (1 + (4 ** (1 / 3) - 1) / 2))
+    assert (scaled("none", 50).psp_ee, scaled("talk", 50).psp_ie) == (0.84, -2.8)
 
     def inhibition(size):
-        rule = scaled("constant_degree", size)
-        return rule.psp_inhibitory * (rule.inhibitory.on_torus(size).sum() - 0.2)
+        kernel = grid.connectivity(resolve({"size": size})).inhibitory
+        values = scaled("constant_degree", size)
+        assert values.psp_ii == values.psp_ie
+        return values.psp_ie * (kernel.on_torus(size).sum() - 0.2)
 
     assert inhibition(30) == pytest.approx(inhibition(100))
 

@@ -6,20 +6,23 @@ import pytest
 from helpers import BUSY
 from stdpnet import _core, machine
 from stdpnet._core import Population
-from stdpnet.spiking.core import FIXED, PLASTIC, unwired_network
+from stdpnet.spiking.core import unwired_network
+from stdpnet.spiking.model import FIXED, PLASTIC
 from stdpnet.spiking.protocol import make_protocol
 
 EXCITATORY, INHIBITORY, ALL = Population.excitatory, Population.inhibitory, Population.all
-RULE = _core.LevelRule(tau_syn=14, tau_act=11_000, trace_max=2, band_width=20, band_spacing=0)
+RULE = _core.LevelRule(
+    tau_plus=14, tau_minus=14, a_plus=2, a_minus=2, tau_act=11_000, band_width=20, band_spacing=0
+)
 TYPES = np.array([0, 0, 1, 1], bool)
 
 
 def quiet_network(types=TYPES, threads=3):
+    ones = np.ones(len(types))
     return _core.Network(
-        units=_core.UnitParameters(
-            threshold=50, tau_mem=15, refractory_excitatory=1, refractory_inhibitory=1
-        ),
-        psps=_core.Psps(excitatory_to_excitatory=1, excitatory_to_inhibitory=3, from_inhibitory=-5),
+        units=_core.UnitTable(threshold=50 * ones, tau_mem=15 * ones, refractory=ones),
+        psps=_core.Psps(ee=1, ei=3, ie=-5, ii=-7),
+        homeostasis=_core.Homeostasis(regulated=_core.Regulated.none, target=0, rate=0),
         background=_core.BackgroundParameters(probability=0, psp=0),
         inhibitory=types,
         threads=threads,
@@ -33,9 +36,11 @@ def projection(source=EXCITATORY, target=ALL, store=None, **others):
     )
 
 
-def synapses_of(matrix):
+def synapses_of(matrix, **columns):
     offsets = np.r_[0, np.count_nonzero(matrix, axis=1).cumsum()]
-    return _core.Synapses(offsets=offsets, targets=matrix.nonzero()[1], weights=matrix[matrix != 0])
+    return _core.Synapses(
+        offsets=offsets, targets=matrix.nonzero()[1], weights=matrix[matrix != 0], **columns
+    )
 
 
 def members(population):
@@ -44,23 +49,28 @@ def members(population):
 
 @pytest.mark.parametrize("target", [EXCITATORY, INHIBITORY, ALL])
 @pytest.mark.parametrize("source", [EXCITATORY, INHIBITORY])
-@pytest.mark.parametrize("store", ["fixed", "weighted", "generic"])
-def test_a_spike_reaches_the_projections_targets_two_steps_later(store, source, target):
-    P = np.where(TYPES[:, None], -5, np.where(TYPES, 3, 1))
+@pytest.mark.parametrize("store", ["fixed", "weighted", "generic", "levels"])
+@pytest.mark.parametrize("delays", [(2, 2), (7, 7), (5, 64)])
+def test_a_spike_reaches_the_projections_targets_after_its_delay(store, source, target, delays):
+    P = np.where(TYPES[:, None], np.where(TYPES, -7, -5), np.where(TYPES, 3, 1))
     kind, mV = {
         "fixed": (_core.fixed_store(), P),
         "weighted": (_core.weighted_store(), np.full((4, 4), 0.25)),
         "generic": (_core.generic_store(RULE, log_prunings=False), 2 * P),
+        "levels": (_core.level_store(RULE, log_prunings=False), 2 * P),
     }[store]
     matrix = mV * np.outer(members(source), members(target)) * ~np.eye(4, dtype=bool)
+    least, delay = delays
     network = quiet_network()
-    network.set_group("only", [projection(source, target, kind)])
-    network.connect(["only"], synapses_of(matrix))
+    network.set_group(
+        "only", [projection(source, target, kind, least_delay=least, greatest_delay=delay)]
+    )
+    network.connect(["only"], synapses_of(matrix, delays=np.full(np.count_nonzero(matrix), delay)))
     assert network.synapses("only", 0, 4).targets.tolist() == matrix.nonzero()[1].tolist()
 
     sender = members(source).argmax()
     kick = _core.Stimulus(steps=[0], units=[sender], amplitudes=[60])
-    assert network.advance(2, kick).spike_offsets.tolist() == [0, 0, 1]
+    assert network.advance(delay, kick).spike_offsets.tolist() == [0, 0] + [1] * (delay - 1)
     assert not network.potentials().any()
     network.advance(1)
     np.testing.assert_array_equal(network.potentials(), matrix[sender])
@@ -93,10 +103,11 @@ def test_fixed_rows_of_any_density_add_up(firing, units, instruction_set):
 def test_projections_that_cannot_work_are_refused():
     plastic = _core.level_store(RULE, log_prunings=False)
     for projections, message in [
-        ([projection(delay=3)], "delay"),
+        ([projection(least_delay=3)], "delay"),
+        ([projection(least_delay=1)], "delay"),
+        ([projection(greatest_delay=65)], "delay"),
         ([projection(ALL)], "one type"),
         ([projection(), projection()], "different sources"),
-        ([projection(INHIBITORY, store=plastic)], "excitatory sources"),
         (
             [
                 projection(store=plastic),
@@ -112,6 +123,8 @@ def test_projections_that_cannot_work_are_refused():
     started.advance(1)
     with pytest.raises(ValueError, match="from the start"):
         started.set_group("late", [projection(store=plastic)])
+    with pytest.raises(ValueError, match="longest delay"):
+        started.set_group("late", [projection(greatest_delay=3)])
 
 
 def test_synapses_must_fit_their_projections():
@@ -121,6 +134,8 @@ def test_synapses_must_fit_their_projections():
         network.connect(["some"], everything)
     with pytest.raises(ValueError, match="no group"):
         network.connect(["other"], everything)
+    with pytest.raises(ValueError, match="outside its projection"):
+        network.connect(["some"], synapses_of(np.eye(4, k=3), delays=[3]))
     with pytest.raises(ValueError, match="needs its rows"):
         network.advance(1)
 
@@ -133,7 +148,7 @@ def test_synapses_must_fit_their_projections():
 def busy_network():
     """In the middle of an epoch, with every kind of store."""
     protocol = make_protocol(BUSY)
-    network = unwired_network(protocol.config, protocol.inhibitory, threads=3)
+    network = unwired_network(protocol.model, threads=3)
     for piece in protocol.wiring(threads=1):
         network.connect([FIXED, PLASTIC], piece)
     network.set_group("weighted", [projection(store=_core.weighted_store())])

@@ -11,6 +11,7 @@ import pytest
 
 import stdpnet
 from helpers import BUSY, assert_same_run, assert_same_spikes, busy
+from models import small
 from stdpnet import _core
 from test_exactness import SCENARIOS, assert_agree, run_both
 
@@ -26,6 +27,12 @@ def take_generic_path(monkeypatch):
 def test_the_generic_path_follows_the_equations(name, monkeypatch):
     take_generic_path(monkeypatch)
     run, expected = run_both(**SCENARIOS[name])
+    assert_agree(run, expected, run.duration)
+
+
+def test_the_generic_path_takes_delays_and_an_asymmetric_window(monkeypatch):
+    take_generic_path(monkeypatch)
+    run, expected = run_both(**small("levels", "drawn", duration="1s"))
     assert_agree(run, expected, run.duration)
 
 
@@ -55,33 +62,32 @@ def test_the_generic_path_is_the_same_on_any_threads_and_through_checkpoints(mon
 
 def compile_the_pages_rule():
     page = (ROOT / "docs/architecture.md").read_text()
-    header = Path("model/rules/additive.hpp")
+    header = Path("model/rules/power_law.hpp")
     header.parent.mkdir(parents=True)
     header.write_text(re.search(r"^```cpp\n(#pragma once.*?)^```", page, re.M | re.S)[1])
-    sources = [ROOT / "tests/rule_driver.cpp", ROOT / "cpp/engine/synapses/plastic.cpp"]
     options = ["-std=c++20", "-Wall", "-Wextra", "-Werror", "-I.", f"-I{ROOT / 'cpp'}"]
-    subprocess.run([COMPILER, *options, *sources, "-o", "driver"], check=True)
+    subprocess.run([COMPILER, *options, ROOT / "tests/rule_driver.cpp", "-o", "driver"], check=True)
 
 
-def additive_rule(S):
-    """The input sent at each step, and the last u by source and target, which is 0 if pruned."""
+def power_law_rule(S):
+    """The input sent at each step, and the last w by source and target, which is 0 if pruned."""
     units = S.shape[1]
-    x, y, u = np.zeros(units), np.zeros(units), np.full((units, units), 0.5)
+    x, y, w = np.zeros(units), np.zeros(units), np.ones((units, units))
     living, sent = ~np.eye(units, dtype=bool), []
     for fired in S:
-        sent.append(fired @ (3 * u * living))
-        u = np.clip(u + 0.02 * np.outer(x, fired), 0, 1)
-        u = np.clip(u - 0.02 * 0.55 * np.outer(fired, y), 0, 1)
-        living &= u >= 0.1
+        sent.append(fired @ (w * living))
+        w = w + 0.02 * w**0.4 * np.outer(x, fired)
+        w = np.maximum(w - 0.02 * 0.55 * w * np.outer(fired, y), 0)
+        living &= w >= 0.3
         x, y = (x + fired) * np.exp(-1 / 17), (y + fired) * np.exp(-1 / 34)
-    return np.array(sent), u * living
+    return np.array(sent), w * living
 
 
 @pytest.mark.skipif(not shutil.which(COMPILER), reason="needs a C++ compiler")
 def test_the_architecture_pages_rule_compiles_and_follows_its_equations():
     units, steps, checkpoint = 8, 2100, 1111
     S = np.random.default_rng(1).random((steps, units)) < 0.05
-    S[3:, 1] |= S[:-3, 0]  # Unit 1 follows unit 0, so one synapse saturates and one is pruned.
+    S[3:, 1] |= S[:-3, 0]  # Unit 1 follows unit 0, so one synapse grows and one is pruned.
     numbers = [units, steps, checkpoint]
     for fired in S:
         numbers += [fired.sum(), *np.flatnonzero(fired)]
@@ -90,10 +96,10 @@ def test_the_architecture_pages_rule_compiles_and_follows_its_equations():
     output = subprocess.check_output(["./driver"], input=" ".join(map(str, numbers)), text=True)
     lines = output.splitlines()
     sources, targets, values = np.loadtxt(lines[steps:]).T
-    u = np.zeros((units, units))
-    u[sources.astype(int), targets.astype(int)] = values
+    w = np.zeros((units, units))
+    w[sources.astype(int), targets.astype(int)] = values
 
-    expected_input, expected_u = additive_rule(S)
-    assert expected_u[0, 1] > 0.9 and expected_u[1, 0] == 0
+    expected_input, expected_w = power_law_rule(S)
+    assert expected_w[0, 1] > 1.2 and expected_w[1, 0] == 0
     np.testing.assert_allclose(np.loadtxt(lines[:steps]), expected_input, atol=1e-4)
-    np.testing.assert_allclose(u, expected_u, atol=1e-4)
+    np.testing.assert_allclose(w, expected_w, atol=1e-4)

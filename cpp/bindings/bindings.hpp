@@ -39,6 +39,7 @@ void bind_random(py::module_& module);
 void bind_records(py::module_& module);
 void bind_projections(py::module_& module);
 void bind_model(py::module_& module);
+void bind_rules(py::module_& module);
 void bind_wiring(py::module_& module);
 void bind_engine(py::module_& module);
 void bind_circuits(py::module_& module);

@@ -7,11 +7,12 @@
 namespace stdpnet {
 namespace {
 
-std::unique_ptr<Network> make_network(const model::UnitParameters& units, const model::Psps& psps,
+std::unique_ptr<Network> make_network(const UnitTable& units, const model::Psps& psps,
                                       const model::BackgroundParameters& background,
+                                      const model::Homeostasis& homeostasis,
                                       const Array<std::uint8_t>& inhibitory, int threads,
                                       const std::string& instruction_set) {
-  return std::make_unique<Network>(Network::Parameters{units, psps, background},
+  return std::make_unique<Network>(UnitModel{units, psps, background, homeostasis},
                                    to_vector(inhibitory), threads, instruction_set);
 }
 
@@ -40,7 +41,7 @@ void bind_engine(py::module_& module) {
 
   py::class_<Network>(module, "Network")
       .def(py::init(&make_network), py::kw_only(), "units"_a, "psps"_a, "background"_a,
-           "inhibitory"_a, "threads"_a, "instruction_set"_a)
+           "homeostasis"_a, "inhibitory"_a, "threads"_a, "instruction_set"_a)
       .def("copy", [](const Network& network) { return std::make_unique<Network>(network); })
       .def("set_group", &Network::set_group, "name"_a, "projections"_a)
       .def("connect", &Network::connect, "groups"_a, "synapses"_a)
@@ -53,9 +54,11 @@ void bind_engine(py::module_& module) {
       .def("advance", advance, "steps"_a, "stimulus"_a = py::none())
       .def("synapses", &Network::synapses, "group"_a, "first"_a, "last"_a, py::kw_only(),
            "as_stored"_a = false)
-      .def("tally", &Network::tally, py::kw_only(), "as_stored"_a = false)
+      .def("tally", &Network::tally, "group"_a)
+      .def("living_as_stored", &Network::living_as_stored, "group"_a)
       .def("spike_counts", [](const Network& network) { return to_array(network.spike_counts()); })
       .def("potentials", [](Network& network) { return to_array(network.potentials()); })
+      .def("thresholds", [](const Network& network) { return to_array(network.thresholds()); })
       .def("save", &Network::save)
       .def("restore", &Network::restore, "state"_a);
 }

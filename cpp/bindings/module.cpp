@@ -7,6 +7,7 @@ PYBIND11_MODULE(_core, module) {
   stdpnet::bind_records(module);
   stdpnet::bind_projections(module);
   stdpnet::bind_model(module);
+  stdpnet::bind_rules(module);
   stdpnet::bind_wiring(module);
   stdpnet::bind_engine(module);
   stdpnet::bind_circuits(module);

@@ -1,8 +1,7 @@
 #include "bindings/bindings.hpp"
 #include "engine/projection.hpp"
 #include "engine/synapses/fixed.hpp"
-#include "engine/synapses/weighted.hpp"
-#include "model/synapse.hpp"
+#include "engine/synapses/listed.hpp"
 
 namespace stdpnet {
 
@@ -16,9 +15,13 @@ void bind_projections(py::module_& module) {
   module.def("fixed_store", fixed_store);
   module.def("weighted_store", weighted_store);
 
+  const auto make = [](Population source, Population target, StoreKind store, int least_delay,
+                       int greatest_delay) {
+    return Projection{source, target, std::move(store), {least_delay, greatest_delay}};
+  };
   py::class_<Projection>(module, "Projection")
-      .def(py::init<Population, Population, StoreKind, int>(), py::kw_only(), "source"_a,
-           "target"_a, "store"_a, "delay"_a = model::kDelay);
+      .def(py::init(make), py::kw_only(), "source"_a, "target"_a, "store"_a,
+           "least_delay"_a = model::kDelay, "greatest_delay"_a = model::kDelay);
 }
 
 }  // namespace stdpnet

@@ -40,20 +40,24 @@ py::array_t<std::int64_t> to_table(const std::vector<Pruning>& prunings) {
 void bind_synapses(py::module_& module) {
   const auto make = [](const Array<std::int64_t>& offsets, const Array<Unit>& targets,
                        const OptionalArray<std::uint8_t>& activations,
-                       const OptionalArray<float>& values, const OptionalArray<float>& weights) {
+                       const OptionalArray<float>& values, const OptionalArray<float>& weights,
+                       const OptionalArray<std::uint8_t>& delays) {
     return Synapses{{to_vector(offsets), to_vector(targets)},
                     to_vector_or_empty(activations),
                     to_vector_or_empty(values),
-                    to_vector_or_empty(weights)};
+                    to_vector_or_empty(weights),
+                    to_vector_or_empty(delays)};
   };
   py::class_<Synapses> synapses(module, "Synapses");
   synapses.def(py::init(make), py::kw_only(), "offsets"_a, "targets"_a,
-               "activations"_a = py::none(), "values"_a = py::none(), "weights"_a = py::none());
+               "activations"_a = py::none(), "values"_a = py::none(), "weights"_a = py::none(),
+               "delays"_a = py::none());
   def_array(synapses, "offsets", &Synapses::offsets);
   def_array(synapses, "targets", &Synapses::targets);
   def_array(synapses, "activations", &Synapses::activations);
   def_array(synapses, "values", &Synapses::values);
   def_array(synapses, "weights", &Synapses::weights);
+  def_array(synapses, "delays", &Synapses::delays);
 }
 
 void bind_stimulus(py::module_& module) {
@@ -76,38 +80,64 @@ void bind_stretch(py::module_& module) {
 }
 
 void bind_tally(py::module_& module) {
+  module.attr("WEIGHT_BINS") = kWeightBins;
   const auto living = [](const Tally& tally) {
     return std::vector(tally.levels.begin() + 1, tally.levels.end());
   };
   py::class_<Tally>(module, "Tally")
       .def_property_readonly("living_by_level", living)
+      .def_property_readonly(
+          "living_by_weight",
+          [](const Tally& t) { return std::vector(t.weights.begin(), t.weights.end()); })
       .def_property_readonly("prunings", [](const Tally& t) { return to_table(t.prunings); });
 }
 
-void bind_state(py::module_& module) {
-  const auto make = [](Step step, Step epoch_start, bool plasticity, bool pruning,
-                       const Array<float>& potential, const Array<std::uint32_t>& input,
-                       const OptionalArray<float>& weighted_input, const Array<Step>& ready_at,
-                       const Array<std::int64_t>& spike_counts, const Array<float>& trace,
-                       const Array<std::uint8_t>& recent) {
-    NetworkState state;
-    state.step = step;
-    state.epoch_start = epoch_start;
-    state.conditions = {.plasticity = plasticity, .pruning = pruning};
-    state.potential = to_vector(potential);
-    state.input = to_vector(input);
-    state.weighted_input = to_vector_or_empty(weighted_input);
-    state.ready_at = to_vector(ready_at);
-    state.spike_counts = to_vector(spike_counts);
-    state.trace = to_vector(trace);
-    state.recent = to_vector(recent);
-    return state;
+void bind_rule_memory(py::module_& module) {
+  const auto make = [](const Array<float>& target_traces, const Array<int>& source_ticks,
+                       const Array<float>& source_traces) {
+    return RuleMemory{to_vector(target_traces), to_vector(source_ticks), to_vector(source_traces)};
   };
+  py::class_<RuleMemory> memory(module, "RuleMemory");
+  memory.def(py::init(make), py::kw_only(), "target_traces"_a, "source_ticks"_a, "source_traces"_a);
+  def_array(memory, "target_traces", &RuleMemory::target_traces);
+  def_array(memory, "source_ticks", &RuleMemory::source_ticks);
+  def_array(memory, "source_traces", &RuleMemory::source_traces);
+}
+
+void bind_state(py::module_& module) {
+  const auto make =
+      [](Step step, Step epoch_start, bool plasticity, bool pruning, const Array<float>& potential,
+         const Array<std::uint32_t>& input, const OptionalArray<float>& weighted_input,
+         const Array<Step>& ready_at, const Array<std::int64_t>& spike_counts,
+         const Array<std::uint8_t>& recent, const std::map<std::string, RuleMemory>& memories,
+         const OptionalArray<float>& threshold, const OptionalArray<std::int64_t>& regulated_counts,
+         const OptionalArray<std::int64_t>& flight_offsets,
+         const OptionalArray<Unit>& flight_units) {
+        NetworkState state;
+        state.step = step;
+        state.epoch_start = epoch_start;
+        state.conditions = {.plasticity = plasticity, .pruning = pruning};
+        state.potential = to_vector(potential);
+        state.input = to_vector(input);
+        state.weighted_input = to_vector_or_empty(weighted_input);
+        state.ready_at = to_vector(ready_at);
+        state.spike_counts = to_vector(spike_counts);
+        state.recent = to_vector(recent);
+        state.memories = memories;
+        state.threshold = to_vector_or_empty(threshold);
+        state.regulated_counts = to_vector_or_empty(regulated_counts);
+        if (flight_offsets) state.in_flight.offsets = to_vector(*flight_offsets);
+        state.in_flight.targets = to_vector_or_empty(flight_units);
+        return state;
+      };
   py::class_<NetworkState> state(module, "NetworkState");
   state
       .def(py::init(make), py::kw_only(), "step"_a, "epoch_start"_a, "plasticity"_a, "pruning"_a,
            "potential"_a, "input"_a, "weighted_input"_a = py::none(), "ready_at"_a,
-           "spike_counts"_a, "trace"_a, "recent"_a)
+           "spike_counts"_a, "recent"_a, "memories"_a, "threshold"_a = py::none(),
+           "regulated_counts"_a = py::none(), "flight_offsets"_a = py::none(),
+           "flight_units"_a = py::none())
+      .def_readonly("memories", &NetworkState::memories)
       .def_readonly("step", &NetworkState::step)
       .def_readonly("epoch_start", &NetworkState::epoch_start)
       .def_property_readonly("plasticity",
@@ -118,8 +148,13 @@ void bind_state(py::module_& module) {
   def_array(state, "weighted_input", &NetworkState::weighted_input);
   def_array(state, "ready_at", &NetworkState::ready_at);
   def_array(state, "spike_counts", &NetworkState::spike_counts);
-  def_array(state, "trace", &NetworkState::trace);
   def_array(state, "recent", &NetworkState::recent);
+  def_array(state, "threshold", &NetworkState::threshold);
+  def_array(state, "regulated_counts", &NetworkState::regulated_counts);
+  def_array(state, "flight_offsets",
+            [](const NetworkState& s) -> auto& { return s.in_flight.offsets; });
+  def_array(state, "flight_units",
+            [](const NetworkState& s) -> auto& { return s.in_flight.targets; });
 }
 
 }  // namespace
@@ -129,6 +164,7 @@ void bind_records(py::module_& module) {
   bind_stimulus(module);
   bind_stretch(module);
   bind_tally(module);
+  bind_rule_memory(module);
   bind_state(module);
 }
 

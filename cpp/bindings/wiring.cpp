@@ -12,7 +12,7 @@ void bind_wiring(py::module_& module) {
                   to_vector(inhibitory_kernel), seed);
   };
   const auto draw = [](const Wiring& wiring, Unit first, Unit last, int threads) {
-    return Synapses{without_gil([&] { return wiring.draw(first, last, threads); }), {}, {}, {}};
+    return Synapses{without_gil([&] { return wiring.draw(first, last, threads); }), {}, {}, {}, {}};
   };
   py::class_<Wiring>(module, "Wiring")
       .def(py::init(make), py::kw_only(), "side"_a, "inhibitory"_a, "excitatory_kernel"_a,

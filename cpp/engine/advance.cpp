@@ -4,8 +4,8 @@
 // Each thread therefore fires its blocks' units one step ahead, posts those spikes, and only then
 // transmits everyone's spikes of step t to the synapses onto its own blocks: threads that are less
 // than a step apart never wait. Epochs end at fixed absolute steps and input is counted in
-// integers, so no result depends on the number of threads, on how a run is cut into stretches, or
-// on what is read from it.
+// integers or summed in a fixed order, so no result depends on the number of threads, on how a run
+// is cut into stretches, or on what is read from it.
 
 #include <chrono>
 #include <limits>
@@ -71,9 +71,7 @@ void Network::run_member(Team& team, int member, int members, Step stop, const S
       transmit(*block, step, tick);
     }
     if ((step + 1) % kEpoch == 0) {
-      for (const auto& block : own) {
-        for (const auto& store : block->stores) store->settle(tick + 1);
-      }
+      for (const auto& block : own) settle(*block, tick + 1);
       epoch_start = step + 1;
     }
   }
@@ -94,21 +92,29 @@ void Network::fire(Block& block, Step step, const Stimulus& stimulus, Stretch& s
 }
 
 void Network::transmit(Block& block, Step step, int tick) {
-  block.arrivals.clear();
-  for (const auto& sender : blocks_) block.arrivals.add(sender->mailbox.spikes(step));
-  const Spikes arrived = block.arrivals.all();
+  block.log.clear(step);
+  for (const auto& sender : blocks_) block.log.add(step, sender->mailbox.spikes(step));
   Input& input = block.units.input();
 
   for (std::size_t index = 0; index < block.stores.size(); ++index) {
-    block.stores[index]->prepare(arrived.from(projections_[index].projection.source), tick);
+    block.stores[index]->prepare(block.arrived(projections_[index].projection, step), tick);
   }
   for (std::size_t index = 0; index < block.stores.size(); ++index) {
-    const Population source = projections_[index].projection.source;
+    const Projection& projection = projections_[index].projection;
     block.stores[index]->transmit({.tick = tick,
-                                   .arrived = arrived.from(source),
+                                   .arrived = block.arrived(projection, step),
                                    .own = block.units.fired_at(step),
-                                   .counts = input.counts(step, source),
+                                   .counts = input.counts(step, projection.source),
                                    .weighted = input.weighted(step)});
+  }
+}
+
+void Network::settle(Block& block, int tick) {
+  for (std::size_t index = 0; index < block.stores.size(); ++index) {
+    const bool is_scaled = projections_[index].projection.source == Population::excitatory;
+    block.stores[index]->settle({.tick = tick,
+                                 .on_schedule = true,
+                                 .gains = is_scaled ? block.units.scaling_gains() : nullptr});
   }
 }
 

@@ -10,24 +10,37 @@ namespace stdpnet {
 
 // Some consecutive units, and every synapse onto them.
 struct Network::Block {
-  Block(const Parameters& parameters, const Kernels& kernels, UnitRange own,
+  Block(const UnitModel& unit_model, const Kernels& kernels, UnitRange own,
         std::span<const std::uint8_t> inhibitory)
       : range(own),
         places(std::make_shared<Places>(range, inhibitory)),
-        units(parameters.units, parameters.psps, parameters.background, kernels, places),
-        mailbox(range.count),
-        arrivals(inhibitory.size()) {}
+        units(unit_model, kernels, places),
+        mailbox(range.count) {}
 
   Block(const Block& other)
       : range(other.range),
         places(other.places),
         units(other.units),
         mailbox(other.mailbox),
-        arrivals(other.arrivals),
+        log(other.log),
         fired(other.fired),
         unit_probes(other.unit_probes),
         synapse_probes(other.synapse_probes) {
     for (const auto& store : other.stores) stores.push_back(store->copy());
+  }
+
+  // The spikes that arrive at a projection in this step.
+  const SpikeList& arrived(const Projection& projection, Step step) {
+    return log.at(step - (projection.delays.least - model::kDelay), projection.source);
+  }
+
+  // Just before this step.
+  InFlight in_flight(const Projection& projection, Step step) {
+    InFlight lists;
+    for (int age = 0; age < projection.delays.spread(); ++age) {
+      lists.push_back(&arrived(projection, step - 1 - age));
+    }
+    return lists;
   }
 
   const UnitRange range;
@@ -36,7 +49,7 @@ struct Network::Block {
   std::vector<std::unique_ptr<Store>> stores;  // One for each of the network's projections.
 
   Mailbox mailbox;
-  Arrivals arrivals;
+  SpikeLog log;
   Rows fired;  // The spikes of the stretch so far, by step.
 
   // Positions in the network's lists of probes.

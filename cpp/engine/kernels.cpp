@@ -12,21 +12,31 @@ namespace {
 
 using namespace simd;
 
-void integrate(const Membranes& given, std::uint64_t* at_threshold) {
+template <bool kWeighted, bool kUnitsDiffer>
+void integrate_as(const Membranes& given, std::uint64_t* at_threshold) {
   const Membranes units = given;  // A copy cannot alias the stores below.
+  Floats threshold = splat(*units.threshold), k_mem = splat(*units.k_mem);
   for (std::size_t group = 0; group < units.groups; ++group) {
     std::uint64_t reached = 0;
 #pragma GCC unroll 16
     for (unsigned lane = 0; lane < 64; lane += kLanes) {
       const std::size_t unit = 64 * group + lane;
+      auto V = load<Floats>(units.potential + unit);
+      if constexpr (kWeighted) {
+        V = model::receive(V, load<Floats>(units.weighted + unit));
+        store(units.weighted + unit, Floats{});
+      }
+      if constexpr (kUnitsDiffer) {
+        threshold = load<Floats>(units.threshold + unit);
+        k_mem = load<Floats>(units.k_mem + unit);
+      }
       const Floats synaptic = model::synaptic_input(
           to_floats(load_widened(units.from_excitatory + unit)), splat(units.psp_excitatory),
           to_floats(load_widened(units.from_inhibitory + unit)), splat(units.psp_inhibitory));
-      const Floats V = model::receive(load<Floats>(units.potential + unit), synaptic);
-      const Mask reaches =
-          model::reaches_threshold<Compared<Floats>>({V}, {splat(units.threshold)});
+      V = model::receive(V, synaptic);
+      const Mask reaches = model::reaches_threshold<Compared<Floats>>({V}, {threshold});
       reached |= std::uint64_t{bits(reaches)} << lane;
-      store(units.potential + unit, model::leak_or_reset(V, false, units.k_mem));
+      store(units.potential + unit, model::leak_or_reset(V, false, k_mem));
     }
 #pragma GCC unroll 16
     for (unsigned lane = 0; lane < 64; lane += 2 * kLanes) {
@@ -35,6 +45,13 @@ void integrate(const Membranes& given, std::uint64_t* at_threshold) {
     }
     at_threshold[group] = reached;
   }
+}
+
+void integrate(const Membranes& units, std::uint64_t* at_threshold) {
+  static constexpr decltype(&integrate) kVariants[][2] = {
+      {integrate_as<false, false>, integrate_as<false, true>},
+      {integrate_as<true, false>, integrate_as<true, true>}};
+  kVariants[units.weighted != nullptr][units.units_differ](units, at_threshold);
 }
 
 // For fewer than 2^kPlanes rows.

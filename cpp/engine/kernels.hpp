@@ -19,8 +19,11 @@ struct Membranes {
   Count* from_inhibitory;
   float psp_excitatory;
   float psp_inhibitory;
-  float threshold;
-  float k_mem;
+  float* weighted;  // Null unless a store gives weighted input.
+  // One for each unit if they differ, and otherwise only the first is read.
+  const float* threshold;
+  const float* k_mem;
+  bool units_differ;
   std::size_t groups;  // Of 64 units.
 };
 

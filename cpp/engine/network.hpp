@@ -6,9 +6,7 @@
 
 #include "engine/projection.hpp"
 #include "engine/state.hpp"
-#include "model/background.hpp"
-#include "model/synapse.hpp"
-#include "model/unit.hpp"
+#include "engine/units.hpp"
 #include "support/team.hpp"
 
 namespace stdpnet {
@@ -17,13 +15,7 @@ namespace stdpnet {
 // and every synapse onto them. Results do not depend on the split.
 class Network {
  public:
-  struct Parameters {
-    model::UnitParameters units;
-    model::Psps psps;
-    model::BackgroundParameters background;
-  };
-
-  Network(const Parameters& parameters, std::vector<std::uint8_t> inhibitory, int threads,
+  Network(const UnitModel& unit_model, std::vector<std::uint8_t> inhibitory, int threads,
           std::string instruction_set);
   Network(const Network& other);  // Has the same future, and shares nothing.
   ~Network();
@@ -49,9 +41,11 @@ class Network {
   // Reading never changes the run. What is read `as_stored` may lag by an epoch, but is quick to
   // get. Such synapses belong with `save`, in a checkpoint.
   Synapses synapses(const std::string& group, Unit first, Unit last, bool as_stored);
-  Tally tally(bool as_stored);  // Its prunings are those that `advance` has not yet reported.
+  Tally tally(const std::string& group);  // With the prunings that `advance` has not yet reported.
+  std::int64_t living_as_stored(const std::string& group) const;
   std::vector<std::int64_t> spike_counts() const;
   std::vector<float> potentials();
+  std::vector<float> thresholds() const;
 
   NetworkState save() const;
   void restore(const NetworkState& state);
@@ -67,6 +61,7 @@ class Network {
   Unit unit_count() const { return static_cast<Unit>(inhibitory_.size()); }
   int tick() const { return static_cast<int>(step_ - epoch_start_); }
   void in_each_block(const std::function<void(Block&)>& job);
+  void restore_log(Block& block, const Rows& in_flight) const;
 
   // In wiring.cpp.
   std::vector<std::size_t> projections_in(const std::string& group) const;
@@ -79,6 +74,7 @@ class Network {
                   Stretch& stretch);
   void fire(Block& block, Step step, const Stimulus& stimulus, Stretch& stretch);
   void transmit(Block& block, Step step, int tick);
+  void settle(Block& block, int tick);
   void sample_synapses(Block& block, Step step, int tick, Stretch& stretch);
   void collect_spikes(Step steps, Rows& spikes);
   Step samples_before(Step step) const;

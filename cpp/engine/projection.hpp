@@ -11,6 +11,20 @@
 
 namespace stdpnet {
 
+// The range of a projection's delays, in steps from a spike to its target's V.
+struct Delays {
+  int least = model::kDelay;
+  int greatest = model::kDelay;
+
+  int spread() const { return greatest - least; }
+  bool vary() const { return greatest > least; }
+
+  // How much longer than the least one synapse's delay is.
+  int lag_in(const Synapses& synapses, std::size_t index) const {
+    return synapses.delays.empty() ? 0 : synapses.delays[index] - least;
+  }
+};
+
 // Where a store is to work: on one projection's synapses onto one block of units.
 struct Site {
   Population source;
@@ -18,6 +32,7 @@ struct Site {
   std::shared_ptr<const Places> places;
   Unit unit_count;  // Of the whole network.
   std::string instruction_set;
+  Delays delays;
 };
 
 class Store;
@@ -33,12 +48,15 @@ struct Projection {
   Population source;
   Population target;
   StoreKind store;
-  int delay;  // In steps, from a spike to its target's V.
+  Delays delays;
 };
 
 // Those of the synapses that run from the projection's source to its target, with all their rows.
 // The first row is that of `first_source`.
 Synapses select(const Projection& projection, const Synapses& synapses, Unit first_source,
                 std::span<const std::uint8_t> inhibitory);
+
+// Puts the synapses from `first` on into the order of their targets.
+void sort_by_target(Synapses& synapses, std::size_t first);
 
 }  // namespace stdpnet

@@ -4,6 +4,8 @@
 
 #include <array>
 #include <cstdint>
+#include <map>
+#include <string>
 #include <vector>
 
 #include "engine/epoch.hpp"
@@ -14,17 +16,27 @@ namespace stdpnet {
 
 // Rows, with whichever columns their store has. The other columns are empty.
 struct Synapses : Rows {
-  // Of plastic synapses. Without values, `connect` gives synapses their rule's starting state.
+  // Of plastic synapses. What is left out, `connect` takes from their rule's starting state.
   std::vector<std::uint8_t> activations;
   std::vector<float> values;
 
-  std::vector<float> weights;  // Of weighted synapses, in mV.
+  std::vector<float> weights;        // Of weighted and continuous synapses, in mV.
+  std::vector<std::uint8_t> delays;  // Where they differ, in steps.
+
+  // Calls visit(member) with a pointer to each of the columns above.
+  static void for_each_column(auto visit) {
+    visit(&Synapses::activations);
+    visit(&Synapses::values);
+    visit(&Synapses::weights);
+    visit(&Synapses::delays);
+  }
 
   void check(Unit unit_count) const {
     Rows::check(unit_count);
-    for (const std::size_t length : {activations.size(), values.size(), weights.size()}) {
-      require(length == 0 || length == targets.size(), "a column needs an entry for each synapse");
-    }
+    for_each_column([this](auto column) {
+      require((this->*column).empty() || (this->*column).size() == targets.size(),
+              "a column needs an entry for each synapse");
+    });
   }
 };
 
@@ -41,9 +53,21 @@ struct Pruning {
   Unit target;
 };
 
+constexpr int kWeightBins = 40;
+
 struct Tally {
   std::array<std::int64_t, 4> levels{};  // Level 0 counts only the synapses not yet dropped.
-  std::vector<Pruning> prunings;         // Empty unless they are logged.
+  std::array<std::int64_t, kWeightBins> weights{};  // Continuous ones, from 0 to the greatest.
+  std::vector<Pruning> prunings;                    // Empty unless they are logged.
+};
+
+// What a plastic projection knows of its units' spikes, besides `NetworkState::recent`.
+struct RuleMemory {
+  std::vector<float> target_traces;  // By unit, in the store's own form.
+
+  // For each unit, and then for each spike in flight from the latest step back: see axons.hpp.
+  std::vector<int> source_ticks;
+  std::vector<float> source_traces;
 };
 
 constexpr std::size_t kRecentBytes = 32;
@@ -61,7 +85,9 @@ struct NetworkState {
   bool fits(std::size_t units) const {
     return potential.size() == units && input.size() == 2 * units && ready_at.size() == units &&
            spike_counts.size() == units && recent.size() == kRecentBytes * units &&
-           (weighted_input.empty() || weighted_input.size() == 2 * units);
+           (weighted_input.empty() || weighted_input.size() == 2 * units) &&
+           (threshold.empty() || threshold.size() == units) &&
+           (regulated_counts.empty() || regulated_counts.size() == units);
   }
 
   void mark_fired(Unit unit, int tick) { recent[unit * kRecentBytes + tick / 8] |= 1 << tick % 8; }
@@ -76,12 +102,18 @@ struct NetworkState {
 
   Step step = 0;
   Step epoch_start = 0;
-  Conditions conditions;                   // Under which the rows are yet to catch up.
-  std::vector<float> potential;            // V - V_rest, before synaptic input is added.
-  std::vector<Step> ready_at;              // The first step at which each unit may fire.
-  std::vector<std::int64_t> spike_counts;  // Since the run began.
-  std::vector<float> trace;                // In the plastic store's own form.
-  std::vector<std::uint8_t> recent;        // kRecentBytes a unit: one bit for each tick.
+  Conditions conditions;                       // Under which the rows are yet to catch up.
+  std::vector<float> potential;                // V - V_rest, before synaptic input is added.
+  std::vector<Step> ready_at;                  // The first step at which each unit may fire.
+  std::vector<std::int64_t> spike_counts;      // Since the run began.
+  std::vector<std::uint8_t> recent;            // kRecentBytes a unit: one bit for each tick.
+  std::map<std::string, RuleMemory> memories;  // By group.
+
+  // Empty without homeostasis.
+  std::vector<float> threshold;
+  std::vector<std::int64_t> regulated_counts;  // The spike counts when it last acted.
+
+  Rows in_flight;  // The spikes of as many steps as the longest delay needs, the latest last.
 
   // What arrives at even steps, and then what arrives at odd steps.
   std::vector<std::uint32_t> input;   // The excitatory count, below the inhibitory one.

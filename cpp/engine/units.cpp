@@ -6,15 +6,14 @@
 
 namespace stdpnet {
 
-Units::Units(const model::UnitParameters& parameters, const model::Psps& psps,
-             const model::BackgroundParameters& background, const Kernels& kernels,
-             std::shared_ptr<const Places> places)
+Units::Units(const UnitModel& given, const Kernels& kernels, std::shared_ptr<const Places> places)
     : kernels_(kernels),
       places_(std::move(places)),
-      parameters_(parameters),
-      psps_(psps),
-      k_mem_(static_cast<float>(parameters.k_mem())),
-      background_(background),
+      psps_(given.psps),
+      background_(given.background),
+      threshold_(places_->size()),
+      k_mem_(places_->size()),
+      homeostasis_(given.homeostasis),
       potential_(places_->size()),
       at_threshold_(places_->size() / 64),
       spiking_(places_->size()),
@@ -22,12 +21,40 @@ Units::Units(const model::UnitParameters& parameters, const model::Psps& psps,
       fired_{{Buffer<Place>(places_->size() + 1)}, {Buffer<Place>(places_->size() + 1)}},
       fired_units_(places_->size()),
       hit_units_(places_->size()) {
-  require(static_cast<float>(parameters.threshold) > 0, "the threshold must lie above rest");
+  std::fill_n(threshold_.data(), threshold_.size(), 1.f);  // Unused places must never reach it.
+  const UnitRange own = places_->units();
+  for (Unit unit = own.first; unit < own.end(); ++unit) {
+    const Place place = places_->of(unit);
+    const int refractory = given.table.refractory[unit];
+    threshold_[place] = static_cast<float>(given.table.threshold[unit]);
+    k_mem_[place] = static_cast<float>(model::k_mem_of(given.table.tau_mem[unit]));
+    spiking_[place].refractory = refractory;
+    require(threshold_[place] > 0, "the threshold must lie above rest");
+    require(refractory == spiking_[place].refractory, "a refractory time is out of range");
+  }
+
+  const model::Regulated regulated = homeostasis_.regulated;
+  units_differ_[0] = regulated == model::Regulated::threshold || !all_alike(Population::excitatory);
+  units_differ_[1] = !all_alike(Population::inhibitory);
+  if (regulated != model::Regulated::none) regulated_counts_.resize(places_->size());
+  if (regulated == model::Regulated::scaling) gains_.resize(places_->size());
+}
+
+bool Units::all_alike(Population type) const {
+  const auto [first, end] = places_->range_of(type);
+  for (Place place = first; place < end; ++place) {
+    if (threshold_[place] != threshold_[first] || k_mem_[place] != k_mem_[first]) return false;
+  }
+  return true;
+}
+
+void Units::set_conditions(const Conditions& conditions) {
+  background_.set_seed(conditions.noise_seed);
+  plasticity_ = conditions.plasticity;
 }
 
 Spikes Units::fire(Step step, const Stimulus& stimulus) {
   // These complete V(t) and find S(t).
-  add_weighted_input(step);
   Fired& fired = fired_[step % 2];
   fired.count = 0;
   const Spikes spikes{.excitatory = fire_type(Population::excitatory, step, fired),
@@ -37,6 +64,7 @@ Spikes Units::fire(Step step, const Stimulus& stimulus) {
   if (step % 256 == 0) zero_negligible();
   add_background(step);
   add_stimulus(step, stimulus);
+  if (!regulated_counts_.empty() && (step + 1) % kEpoch == 0) regulate();
   return spikes;
 }
 
@@ -47,17 +75,9 @@ float Units::potential(Unit unit, Step step) {
       input_.counts(step, Population::excitatory)[place],
       static_cast<float>(psps_.from_excitatory(places_->is_inhibitory(place))),
       input_.counts(step, Population::inhibitory)[place],
-      static_cast<float>(psps_.from_inhibitory));
+      static_cast<float>(psps_.from_inhibitory(places_->is_inhibitory(place))));
   const float V = model::receive(potential_[place], weighted ? weighted[place] : 0);
   return model::receive(V, counted);
-}
-
-void Units::add_weighted_input(Step step) {
-  float* const weighted = input_.weighted(step);
-  if (!weighted) return;
-  for (Place place = 0; place < potential_.size(); ++place) {
-    receive(place, std::exchange(weighted[place], 0.f));
-  }
 }
 
 // Leaks every unit as if it did not fire, and then resets the few that do. They join `fired`.
@@ -65,16 +85,14 @@ std::span<const Unit> Units::fire_type(Population type, Step step, Fired& fired)
   kernels_.integrate(membranes(type, step), at_threshold_.data());
   Place* const listed = &fired.places[fired.count];
   Unit* const units = &fired_units_[fired.count];
-  const Step ready_at =
-      model::ready_after_spike(step, parameters_.refractory(type == Population::inhibitory));
 
   std::size_t count = 0;
   for (const Place place : std::span(listed, list_at_threshold(places_->range_of(type), listed))) {
     Spiking& spiking = spiking_[place];
     if (!model::fires_at_threshold(step, spiking.ready_at)) continue;
-    spiking.ready_at = ready_at;
+    spiking.ready_at = model::ready_after_spike(step, spiking.refractory);
     ++spiking.count;
-    potential_[place] = model::leak_or_reset(potential_[place], true, k_mem_);
+    potential_[place] = model::leak_or_reset(potential_[place], true, k_mem_[place]);
     listed[count] = place;
     units[count++] = places_->unit_at(place);
   }
@@ -84,15 +102,18 @@ std::span<const Unit> Units::fire_type(Population type, Step step, Fired& fired)
 
 Membranes Units::membranes(Population type, Step step) {
   const PlaceRange range = places_->range_of(type);
-  return {
-      .potential = &potential_[range.first],
-      .from_excitatory = input_.counts(step, Population::excitatory) + range.first,
-      .from_inhibitory = input_.counts(step, Population::inhibitory) + range.first,
-      .psp_excitatory = static_cast<float>(psps_.from_excitatory(type == Population::inhibitory)),
-      .psp_inhibitory = static_cast<float>(psps_.from_inhibitory),
-      .threshold = static_cast<float>(parameters_.threshold),
-      .k_mem = k_mem_,
-      .groups = (range.count() + 63) / 64};
+  const bool inhibitory = type == Population::inhibitory;
+  float* const weighted = input_.weighted(step);
+  return {.potential = &potential_[range.first],
+          .from_excitatory = input_.counts(step, Population::excitatory) + range.first,
+          .from_inhibitory = input_.counts(step, Population::inhibitory) + range.first,
+          .psp_excitatory = static_cast<float>(psps_.from_excitatory(inhibitory)),
+          .psp_inhibitory = static_cast<float>(psps_.from_inhibitory(inhibitory)),
+          .weighted = weighted ? weighted + range.first : nullptr,
+          .threshold = &threshold_[range.first],
+          .k_mem = &k_mem_[range.first],
+          .units_differ = units_differ_[inhibitory],
+          .groups = (range.count() + 63) / 64};
 }
 
 std::size_t Units::list_at_threshold(PlaceRange range, Place* listed) const {
@@ -140,6 +161,23 @@ void Units::add_stimulus(Step step, const Stimulus& stimulus) {
   }
 }
 
+void Units::regulate() {
+  std::array<float, kEpoch + 1> gain_after;
+  for (int spikes = 0; spikes <= kEpoch; ++spikes) {
+    gain_after[spikes] = plasticity_ ? homeostasis_.gain(spikes, kEpoch) : 1;
+  }
+  for (Place place = 0; place < places_->range_of(Population::excitatory).end; ++place) {
+    const std::int64_t count = spiking_[place].count;
+    const std::int64_t spikes = count - std::exchange(regulated_counts_[place], count);
+    const float gain = gain_after[std::clamp<std::int64_t>(spikes, 0, kEpoch)];
+    if (gains_.empty()) {
+      threshold_[place] = model::regulated_threshold(threshold_[place], gain);
+    } else {
+      gains_[place] = gain;
+    }
+  }
+}
+
 void Units::append_spike_counts(std::vector<std::int64_t>& counts) const {
   const UnitRange own = places_->units();
   for (Unit unit = own.first; unit < own.end(); ++unit) {
@@ -148,6 +186,11 @@ void Units::append_spike_counts(std::vector<std::int64_t>& counts) const {
 }
 
 void Units::save(NetworkState& state) {
+  const bool is_regulated = !regulated_counts_.empty();
+  if (is_regulated) {
+    state.threshold.resize(state.potential.size());
+    state.regulated_counts.resize(state.potential.size());
+  }
   const UnitRange own = places_->units();
   for (Unit unit = own.first; unit < own.end(); ++unit) {
     const Place place = places_->of(unit);
@@ -155,16 +198,26 @@ void Units::save(NetworkState& state) {
     state.ready_at[unit] = spiking_[place].ready_at;
     state.spike_counts[unit] = spiking_[place].count;
     input_.save(unit, place, state);
+    if (!is_regulated) continue;
+    state.threshold[unit] = threshold_[place];
+    state.regulated_counts[unit] = regulated_counts_[place];
   }
 }
 
 void Units::restore(const NetworkState& state) {
+  const bool is_regulated = !regulated_counts_.empty();
+  require(!is_regulated || !(state.threshold.empty() || state.regulated_counts.empty()),
+          "the state has nothing for homeostasis");
   const UnitRange own = places_->units();
   for (Unit unit = own.first; unit < own.end(); ++unit) {
     const Place place = places_->of(unit);
     potential_[place] = state.potential[unit];
-    spiking_[place] = {.ready_at = state.ready_at[unit], .count = state.spike_counts[unit]};
+    spiking_[place].ready_at = state.ready_at[unit];
+    spiking_[place].count = state.spike_counts[unit];
     input_.restore(unit, place, state);
+    if (!is_regulated) continue;
+    threshold_[place] = state.threshold[unit];
+    regulated_counts_[place] = state.regulated_counts[unit];
   }
 }
 

@@ -23,7 +23,11 @@ void Network::drop_group(const std::string& name) {
 }
 
 void Network::add_projection(const std::string& group, const Projection& projection) {
-  require(projection.delay == model::kDelay, "a projection's delay must be 2 steps");
+  const auto [least, greatest] = projection.delays;
+  require(model::kDelay <= least && least <= greatest && greatest <= model::kLongestDelay,
+          "a projection's delays must be from 2 to 64 steps");
+  const bool needs_longer_log = greatest - model::kDelay > blocks_[0]->log.depth();
+  require(step_ == 0 || !needs_longer_log, "the longest delay must be there from the start");
   require(projection.source != Population::all, "a projection's sources must be of one type");
   for (const GroupMember& other : projections_) {
     require(other.group != group || other.projection.source != projection.source,
@@ -32,17 +36,20 @@ void Network::add_projection(const std::string& group, const Projection& project
 
   std::vector<std::unique_ptr<Store>> stores;
   for (const auto& block : blocks_) {
-    stores.push_back(projection.store.make(
-        {projection.source, projection.target, block->places, unit_count(), instruction_set_}));
+    stores.push_back(projection.store.make({projection.source, projection.target, block->places,
+                                            unit_count(), instruction_set_, projection.delays}));
   }
   if (stores[0]->learns()) {
-    // It needs the units' past spikes, and a saved state has room for one rule's traces.
+    // It needs the units' past spikes, and a saved state has one memory for each group.
     require(step_ == 0, "a plastic projection must be there from the start");
-    require(std::ranges::none_of(blocks_[0]->stores, &Store::learns),
-            "a network can have only one plastic projection");
+    for (std::size_t index = 0; index < projections_.size(); ++index) {
+      require(projections_[index].group != group || !blocks_[0]->stores[index]->learns(),
+              "a group can have only one plastic projection");
+    }
   }
 
   for (std::size_t block = 0; block < blocks_.size(); ++block) {
+    if (needs_longer_log) blocks_[block]->log.set_depth(greatest - model::kDelay);
     stores[block]->set_conditions(conditions_);
     if (stores[block]->gives_weighted_input()) blocks_[block]->units.input().expect_weighted();
     blocks_[block]->stores.push_back(std::move(stores[block]));
@@ -88,6 +95,9 @@ void Network::connect(const std::vector<std::string>& groups, const Synapses& sy
     for (const auto& [index, share] : shares) {
       require(block.stores[index]->sources() == first, "the groups have different rows so far");
       block.stores[index]->add(share);
+      if (block.stores[index]->sources() == unit_count()) {
+        block.stores[index]->recall(block.in_flight(projections_[index].projection, step_));
+      }
     }
   });
 }
@@ -106,14 +116,23 @@ Synapses Network::synapses(const std::string& group, Unit first, Unit last, bool
   require_wired();
   require(last <= unit_count(), "no such sources");
   const std::vector<std::size_t> indices = projections_in(group);
+  const auto has_other_delays = [&](std::size_t index) {
+    const Delays delays = projections_[index].projection.delays;
+    return delays.vary() || delays.least != projections_[indices[0]].projection.delays.least;
+  };
+  const bool delays_differ = std::ranges::any_of(indices, has_other_delays);
+
   Synapses found;
   for (Unit source = first; source < last; ++source) {
-    // Only one of the group's projections has this source, so the targets come out in order.
+    // Only one of the group's projections has this source.
     for (const std::size_t index : indices) {
       for (const auto& block : blocks_) {
         block->stores[index]->read(source, as_stored ? 0 : tick(), found);
       }
+      const int least = projections_[index].projection.delays.least;
+      if (delays_differ) found.delays.resize(found.targets.size(), least);
     }
+    if (delays_differ) sort_by_target(found, found.offsets.back());
     found.end_row();
   }
   return found;

@@ -10,7 +10,7 @@
 namespace stdpnet::model {
 
 // The engine never asks a rule to cover more steps than this at once.
-constexpr int kLongestRest = 255;
+constexpr int kLongestRest = 319;
 
 class Decay {
  public:

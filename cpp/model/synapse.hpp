@@ -8,18 +8,20 @@
 
 namespace stdpnet::model {
 
-// w takes one step and V another, so a spike at t reaches its target's V at t + 2.
+// w takes one step and V another, so a spike at t reaches its target's V at t + 2. A longer delay
+// is axonal: with d steps, the synapse and its rule see the source's spike d - 2 steps late.
 constexpr int kDelay = 2;
+constexpr int kLongestDelay = 64;
 
-// P, in mV for A = 1.
+// P, in mV for A = 1, by the type of the source and then of the target.
 struct Psps {
-  double excitatory_to_excitatory;
-  double excitatory_to_inhibitory;
-  double from_inhibitory;
+  double ee;
+  double ei;
+  double ie;
+  double ii;
 
-  double from_excitatory(bool onto_inhibitory) const {
-    return onto_inhibitory ? excitatory_to_inhibitory : excitatory_to_excitatory;
-  }
+  double from_excitatory(bool onto_inhibitory) const { return onto_inhibitory ? ei : ee; }
+  double from_inhibitory(bool onto_inhibitory) const { return onto_inhibitory ? ii : ie; }
 };
 
 // The sum of w onto a unit. P is the same for all sources of one type, so it is enough to know

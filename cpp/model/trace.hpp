@@ -1,10 +1,7 @@
 #pragma once
 
-// A unit's memory of its last spike.
-//
-//   M(t + 1) = S(t) M_max + (1 - S(t)) M(t) k_syn
-//
-// A trace below 1e-6 counts as zero.
+// A unit's memory of its spikes. A rule has one for the sources of its synapses, and one for their
+// targets. A trace below 1e-6 counts as zero.
 
 #include "model/decay.hpp"
 #include "support/zero_if.hpp"
@@ -18,9 +15,42 @@ inline float faded(float trace, const Decay& k, int steps) {
   return zero_if(left < kLeastTrace, left);
 }
 
-// M(t + 1)
-inline float next_M(float M, bool S, float M_max, const Decay& k_syn) {
-  return S ? M_max : faded(M, k_syn, 1);
-}
+//   M(t + 1) = S(t) peak + (1 - S(t)) M(t) k
+struct LastSpikeTrace {
+  using Value = float;
+
+  Decay k;
+  float peak;
+
+  float after_spike(float) const { return peak; }
+  float after_rest(float M, int steps) const { return faded(M, k, steps); }
+};
+
+//   x(t + 1) = (x(t) + S(t)) k
+struct AllSpikesTrace {
+  using Value = float;
+
+  Decay k;
+
+  float after_spike(float x) const { return faded(x + 1, k, 1); }
+  float after_rest(float x, int steps) const { return faded(x, k, steps); }
+};
+
+// Two traces of all spikes, each with its own decay.
+struct FastAndSlowTrace {
+  struct Value {
+    float fast;
+    float slow;
+  };
+
+  AllSpikesTrace fast;
+  AllSpikesTrace slow;
+
+  Value after_spike(Value x) const { return {fast.after_spike(x.fast), slow.after_spike(x.slow)}; }
+
+  Value after_rest(Value x, int steps) const {
+    return {fast.after_rest(x.fast, steps), slow.after_rest(x.slow, steps)};
+  }
+};
 
 }  // namespace stdpnet::model

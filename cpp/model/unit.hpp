@@ -16,18 +16,7 @@
 
 namespace stdpnet::model {
 
-struct UnitParameters {
-  double threshold;  // Above rest.
-  double tau_mem;
-  int refractory_excitatory;
-  int refractory_inhibitory;
-
-  double k_mem() const { return std::exp(-1 / tau_mem); }
-
-  int refractory(bool inhibitory) const {
-    return inhibitory ? refractory_inhibitory : refractory_excitatory;
-  }
-};
+inline double k_mem_of(double tau_mem) { return std::exp(-1 / tau_mem); }
 
 template <class Value>
 auto reaches_threshold(Value V, Value threshold) {
@@ -42,7 +31,7 @@ inline bool fires_at_threshold(Step t, Step ready_at) { return t >= ready_at; }
 
 // What V(t + 1) keeps of V(t).
 template <class Value>
-Value leak_or_reset(Value V, bool S, float k_mem) {
+Value leak_or_reset(Value V, bool S, Value k_mem) {
   return S ? Value{} : V * k_mem;
 }
 

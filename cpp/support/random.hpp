@@ -15,6 +15,7 @@ enum class Purpose : std::uint64_t {
   groups = 6,
   shuffles = 7,
   injury = 8,
+  delays = 9,
 };
 
 // Counter-based random numbers (SplitMix64 on a hashed key). A stream is a pure function of its

@@ -30,6 +30,7 @@ using Ints = std::int32_t __attribute__((vector_size(4 * kLanes)));
 using Words = std::uint32_t __attribute__((vector_size(4 * kLanes)));
 using Halves = std::uint16_t __attribute__((vector_size(4 * kLanes)));
 using Bytes = std::uint8_t __attribute__((vector_size(4 * kLanes)));
+using Quad = float __attribute__((vector_size(16)));
 
 template <class Vector>
 inline Vector load(const void* from) {
@@ -271,6 +272,29 @@ template <class Address>
   };
   const Words a = half_of_each_quad(0), b = half_of_each_quad(2);
   return {every_other<false>(a, b), every_other<true>(a, b)};
+}
+
+// Fetches the four floats at `address(lane)` for every lane.
+template <class Address>
+[[gnu::always_inline]] inline ByByte gather_quads(Address address) {
+  // Each 128 bits of this hold the floats of one lane. Transposing four such puts them in order.
+  const auto of_every_fourth = [&](int first) {
+    const auto quad = [&](int part) { return load<Quad>(address(first + 4 * part)); };
+#if defined(__AVX512F__)
+    const auto half = [&](int part) { return _mm256_set_m128(quad(part + 1), quad(part)); };
+    return (Words)_mm512_insertf32x8(_mm512_castps256_ps512(half(0)), half(2), 1);
+#elif defined(__AVX2__)
+    return (Words)_mm256_set_m128(quad(1), quad(0));
+#else
+    return (Words)quad(0);
+#endif
+  };
+  const Words a = of_every_fourth(0), b = of_every_fourth(1);
+  const Words c = of_every_fourth(2), d = of_every_fourth(3);
+  const Words even_ab = every_other<false>(a, b), odd_ab = every_other<true>(a, b);
+  const Words even_cd = every_other<false>(c, d), odd_cd = every_other<true>(c, d);
+  return {{(Floats)every_other<false>(even_ab, even_cd), (Floats)every_other<false>(odd_ab, odd_cd),
+           (Floats)every_other<true>(even_ab, even_cd), (Floats)every_other<true>(odd_ab, odd_cd)}};
 }
 
 }  // namespace

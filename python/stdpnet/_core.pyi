@@ -1,6 +1,6 @@
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from enum import Enum
-from typing import Any
+from typing import Any, overload
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -15,8 +15,12 @@ class Purpose(Enum):
     stimulus = 5
     groups = 6
     injury = 8
+    delays = 9
 
 def uniforms(seed: int, purpose: Purpose, index: int, count: int) -> NDArray[np.float64]: ...
+def uniforms_by_pair(
+    seed: int, purpose: Purpose, pre: ArrayLike, post: ArrayLike
+) -> NDArray[np.float64]: ...
 def instruction_sets() -> list[str]: ...
 
 class Wiring:
@@ -125,24 +129,21 @@ class Miner:
     def log_p(self, units: list[int], delays: list[int]) -> float: ...
     def followers(self, onsets: ArrayLike, log_p: float) -> dict[str, NDArray[Any]]: ...
 
-class UnitParameters:
+class UnitTable:
     def __init__(
-        self,
-        *,
-        threshold: float,
-        tau_mem: float,
-        refractory_excitatory: int,
-        refractory_inhibitory: int,
+        self, *, threshold: ArrayLike, tau_mem: ArrayLike, refractory: ArrayLike
     ) -> None: ...
 
 class Psps:
-    def __init__(
-        self,
-        *,
-        excitatory_to_excitatory: float,
-        excitatory_to_inhibitory: float,
-        from_inhibitory: float,
-    ) -> None: ...
+    def __init__(self, *, ee: float, ei: float, ie: float, ii: float) -> None: ...
+
+class Regulated(Enum):
+    none = 0
+    threshold = 1
+    scaling = 2
+
+class Homeostasis:
+    def __init__(self, *, regulated: Regulated, target: float, rate: float) -> None: ...
 
 class BackgroundParameters:
     def __init__(self, *, probability: float, psp: float) -> None: ...
@@ -155,11 +156,66 @@ class LevelRule:
     def __init__(
         self,
         *,
-        tau_syn: float,
+        tau_plus: float,
+        tau_minus: float,
+        a_plus: float,
+        a_minus: float,
         tau_act: float,
-        trace_max: float,
         band_width: float,
         band_spacing: float,
+    ) -> None: ...
+
+class AdditiveRule:
+    def __init__(
+        self,
+        *,
+        tau_plus: float,
+        tau_minus: float,
+        learning_rate: float,
+        alpha: float,
+        weight_max: float,
+    ) -> None: ...
+
+class MultiplicativeRule:
+    def __init__(
+        self,
+        *,
+        tau_plus: float,
+        tau_minus: float,
+        learning_rate: float,
+        alpha: float,
+        weight_max: float,
+    ) -> None: ...
+
+class VogelsRule:
+    def __init__(
+        self,
+        *,
+        tau_plus: float,
+        tau_minus: float,
+        learning_rate: float,
+        alpha: float,
+        weight_max: float,
+    ) -> None: ...
+
+class TripletRule:
+    def __init__(
+        self,
+        *,
+        tau_plus: float,
+        tau_minus: float,
+        tau_x: float,
+        tau_y: float,
+        a2_plus: float,
+        a3_plus: float,
+        a2_minus: float,
+        a3_minus: float,
+        weight_max: float,
+    ) -> None: ...
+
+class WeightRange:
+    def __init__(
+        self, *, first: float, greatest: float, pruned_below: float, strong_from: float
     ) -> None: ...
 
 class Population(Enum):
@@ -173,10 +229,32 @@ def fixed_store() -> StoreKind: ...
 def weighted_store() -> StoreKind: ...
 def generic_store(rule: LevelRule, *, log_prunings: bool) -> StoreKind: ...
 def level_store(rule: LevelRule, *, log_prunings: bool) -> StoreKind: ...
+@overload
+def continuous_store(
+    rule: AdditiveRule, weights: WeightRange, *, log_prunings: bool
+) -> StoreKind: ...
+@overload
+def continuous_store(
+    rule: MultiplicativeRule, weights: WeightRange, *, log_prunings: bool
+) -> StoreKind: ...
+@overload
+def continuous_store(
+    rule: VogelsRule, weights: WeightRange, *, log_prunings: bool
+) -> StoreKind: ...
+@overload
+def continuous_store(
+    rule: TripletRule, weights: WeightRange, *, log_prunings: bool
+) -> StoreKind: ...
 
 class Projection:
     def __init__(
-        self, *, source: Population, target: Population, store: StoreKind, delay: int = 2
+        self,
+        *,
+        source: Population,
+        target: Population,
+        store: StoreKind,
+        least_delay: int = 2,
+        greatest_delay: int = 2,
     ) -> None: ...
 
 class Synapses:
@@ -188,6 +266,7 @@ class Synapses:
         activations: ArrayLike | None = None,
         values: ArrayLike | None = None,
         weights: ArrayLike | None = None,
+        delays: ArrayLike | None = None,
     ) -> None: ...
     @property
     def offsets(self) -> _Offsets: ...
@@ -199,6 +278,8 @@ class Synapses:
     def values(self) -> _Floats: ...
     @property
     def weights(self) -> _Floats: ...
+    @property
+    def delays(self) -> NDArray[np.uint8]: ...
 
 class Stimulus:
     def __init__(self, *, steps: ArrayLike, units: ArrayLike, amplitudes: ArrayLike) -> None: ...
@@ -217,11 +298,26 @@ class Stretch:
     @property
     def prunings(self) -> NDArray[np.int64]: ...
 
+WEIGHT_BINS: int
+
 class Tally:
+    @property
+    def living_by_weight(self) -> list[int]: ...
     @property
     def living_by_level(self) -> list[int]: ...
     @property
     def prunings(self) -> NDArray[np.int64]: ...
+
+class RuleMemory:
+    def __init__(
+        self, *, target_traces: ArrayLike, source_ticks: ArrayLike, source_traces: ArrayLike
+    ) -> None: ...
+    @property
+    def target_traces(self) -> _Floats: ...
+    @property
+    def source_ticks(self) -> NDArray[np.int32]: ...
+    @property
+    def source_traces(self) -> _Floats: ...
 
 class NetworkState:
     def __init__(
@@ -236,8 +332,12 @@ class NetworkState:
         weighted_input: ArrayLike | None = None,
         ready_at: ArrayLike,
         spike_counts: ArrayLike,
-        trace: ArrayLike,
         recent: ArrayLike,
+        memories: Mapping[str, RuleMemory],
+        threshold: ArrayLike | None = None,
+        regulated_counts: ArrayLike | None = None,
+        flight_offsets: ArrayLike | None = None,
+        flight_units: ArrayLike | None = None,
     ) -> None: ...
     @property
     def step(self) -> int: ...
@@ -258,7 +358,15 @@ class NetworkState:
     @property
     def spike_counts(self) -> NDArray[np.int64]: ...
     @property
-    def trace(self) -> _Floats: ...
+    def memories(self) -> dict[str, RuleMemory]: ...
+    @property
+    def threshold(self) -> _Floats: ...
+    @property
+    def regulated_counts(self) -> NDArray[np.int64]: ...
+    @property
+    def flight_offsets(self) -> _Offsets: ...
+    @property
+    def flight_units(self) -> _Units: ...
     @property
     def recent(self) -> NDArray[np.uint8]: ...
 
@@ -266,9 +374,10 @@ class Network:
     def __init__(
         self,
         *,
-        units: UnitParameters,
+        units: UnitTable,
         psps: Psps,
         background: BackgroundParameters,
+        homeostasis: Homeostasis,
         inhibitory: ArrayLike,
         threads: int,
         instruction_set: str,
@@ -287,8 +396,10 @@ class Network:
     def synapses(
         self, group: str, first: int, last: int, *, as_stored: bool = False
     ) -> Synapses: ...
-    def tally(self, *, as_stored: bool = False) -> Tally: ...
+    def tally(self, group: str) -> Tally: ...
+    def living_as_stored(self, group: str) -> int: ...
     def spike_counts(self) -> NDArray[np.int64]: ...
     def potentials(self) -> _Floats: ...
+    def thresholds(self) -> _Floats: ...
     def save(self) -> NetworkState: ...
     def restore(self, state: NetworkState) -> None: ...

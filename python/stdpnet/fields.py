@@ -11,6 +11,9 @@ from pydantic import BeforeValidator, Field, PlainSerializer
 from stdpnet.errors import InputError, unknown
 from stdpnet.times import format_ms, to_ms, to_steps
 
+LEAST_DELAY = 2
+LONGEST_DELAY = 64
+
 
 def _as_list(value: Any) -> Any:
     """Lists may be typed as "10s,20s", or be arrays."""
@@ -25,6 +28,22 @@ def _as_pair(value: Any) -> Any:
     return value.split(":") if isinstance(value, str) else value
 
 
+def _as_delays(value: Any) -> tuple[int, int]:
+    ends = _as_pair(value)
+    if not isinstance(ends, list | tuple) or len(ends) not in (1, 2):
+        raise InputError("It must be a time, as in 5ms, or a range, as in 2ms:20ms.")
+    least, greatest = to_steps(ends[0]), to_steps(ends[-1])
+    if not LEAST_DELAY <= min(least, greatest) <= max(least, greatest) <= LONGEST_DELAY:
+        raise InputError(f"A delay must be from {LEAST_DELAY}ms to {LONGEST_DELAY}ms.")
+    if least > greatest:
+        raise InputError(f"A range starts with its least value, as in {greatest}ms:{least}ms.")
+    return least, greatest
+
+
+def _format_delays(ends: tuple[int, int]) -> str:
+    return ":".join(map(format_ms, sorted(set(ends))))
+
+
 def lower_case(value: Any) -> Any:
     return value.strip().lower() if isinstance(value, str) else value
 
@@ -37,6 +56,7 @@ Steps = Annotated[int, BeforeValidator(to_steps), PlainSerializer(format_ms)]
 Milliseconds = Annotated[
     float, BeforeValidator(lambda time: float(to_ms(time))), PlainSerializer(format_ms)
 ]
+Delays = Annotated[tuple[int, int], BeforeValidator(_as_delays), PlainSerializer(_format_delays)]
 Millivolts = Annotated[float, Field(ge=-1e4, le=1e4)]
 Share = Annotated[float, Field(ge=0, le=1)]
 Seed = Annotated[int, Field(ge=0, lt=2**63)]

@@ -1,6 +1,5 @@
 #include "engine/synapses/fixed.hpp"
 
-#include "engine/spikes.hpp"
 #include "support/dispatch.hpp"
 
 namespace stdpnet {
@@ -9,15 +8,16 @@ FixedSynapses::FixedSynapses(const Site& site)
     : places_(site.places),
       targets_(places_->range_of(site.target)),
       dense_(STDPNET_DISPATCH(engine_kernels, site.instruction_set), targets_.count()),
+      excitatory_(places_->size() + 1),
+      inhibitory_(places_->size() + 1),
       firing_dense_(site.unit_count + kRowsAtOnce),
       firing_sparse_(site.unit_count) {}
 
 void FixedSynapses::add(const Synapses& synapses) {
   const UnitRange units = places_->units();
-  std::vector<Place> excitatory(units.count + 1), inhibitory(units.count + 1);
   for (std::size_t row = 0; row < synapses.size(); ++row) {
     // The types come in random order, so they are sorted out without a branch.
-    Place *excitatory_end = excitatory.data(), *inhibitory_end = inhibitory.data();
+    Place *excitatory_end = excitatory_.data(), *inhibitory_end = inhibitory_.data();
     for (const Unit target : synapses.within(row, units.first, units.end())) {
       const Place place = places_->of(target);
       const bool inhibits = places_->is_inhibitory(place);
@@ -25,8 +25,8 @@ void FixedSynapses::add(const Synapses& synapses) {
       excitatory_end += !inhibits;
       inhibitory_end += inhibits;
     }
-    Place* const end = std::copy(inhibitory.data(), inhibitory_end, excitatory_end);
-    rows_.push_back(add_row({excitatory.data(), end}));
+    Place* const end = std::copy(inhibitory_.data(), inhibitory_end, excitatory_end);
+    rows_.push_back(add_row({excitatory_.data(), end}));
   }
 }
 
@@ -38,24 +38,23 @@ FixedSynapses::Row FixedSynapses::add_row(std::span<const Place> places) {
 
 void FixedSynapses::read(Unit source, int, Synapses& out) {
   const Row row = rows_[source];
-  std::vector<Unit> units;
-  std::size_t excitatory = 0;
+  Unit *excitatory_end = excitatory_.data(), *inhibitory_end = inhibitory_.data();
   const auto append = [&](Place place) {
-    units.push_back(places_->unit_at(targets_.first + place));
-    excitatory += !places_->is_inhibitory(targets_.first + place);
+    Unit*& end = places_->is_inhibitory(targets_.first + place) ? inhibitory_end : excitatory_end;
+    *end++ = places_->unit_at(targets_.first + place);
   };
   if (row.kind == kDense) dense_.read(row.start, append);
   if (row.kind == kSparse) sparse_.read(row.start, append);
-  append_merged(std::span(units).first(excitatory), std::span(units).subspan(excitatory),
+  append_merged({excitatory_.data(), excitatory_end}, {inhibitory_.data(), inhibitory_end},
                 out.targets);
 }
 
-void FixedSynapses::prepare(std::span<const Unit> arrived, int) {
+void FixedSynapses::prepare(const SpikeList& arrived, int) {
   std::uint64_t* dense = firing_dense_.data();
   std::uint64_t* sparse = firing_sparse_.data();
   const Row* const rows = rows_.data();
   for (const Unit& source : arrived) {
-    __builtin_prefetch(rows + (&source)[Arrivals::kSpare]);
+    __builtin_prefetch(rows + SpikeList::well_after(source));
     // The kinds come in random order, so they are sorted out without a branch.
     const Row row = rows[source];
     *dense = *sparse = row.start;

@@ -5,13 +5,14 @@
 #include <vector>
 
 #include "engine/synapses/dense.hpp"
+#include "engine/synapses/listed.hpp"
 #include "engine/synapses/sparse.hpp"
 #include "engine/synapses/store.hpp"
 
 namespace stdpnet {
 
-// Synapses that stay at A = 1. Each source's row is sparse or dense. Its places count from the
-// first of the target population, which keeps the dense rows short.
+// Synapses that stay at A = 1, and have one delay. Each source's row is sparse or dense. Its places
+// count from the first of the target population, which keeps the dense rows short.
 class FixedSynapses final : public Store {
  public:
   explicit FixedSynapses(const Site& site);
@@ -22,7 +23,7 @@ class FixedSynapses final : public Store {
   std::size_t sources() const override { return rows_.size(); }
   void read(Unit source, int tick, Synapses& out) override;
 
-  void prepare(std::span<const Unit> arrived, int tick) override;
+  void prepare(const SpikeList& arrived, int tick) override;
   void transmit(const Traffic& traffic) override;
 
  private:
@@ -41,6 +42,10 @@ class FixedSynapses final : public Store {
   SparseRows sparse_;
   Buffer<Row> rows_;
 
+  // Room to sort one row by the type of its targets.
+  Buffer<Place> excitatory_;
+  Buffer<Place> inhibitory_;
+
   // The starts of the rows that fire in this step.
   Buffer<std::uint64_t> firing_dense_;
   Buffer<std::uint64_t> firing_sparse_;
@@ -49,7 +54,10 @@ class FixedSynapses final : public Store {
 };
 
 inline StoreKind fixed_store() {
-  return {[](const Site& site) { return std::make_unique<FixedSynapses>(site); }};
+  return {[](const Site& site) -> std::unique_ptr<Store> {
+    if (site.delays.vary()) return std::make_unique<ListedSynapses<Count>>(site);
+    return std::make_unique<FixedSynapses>(site);
+  }};
 }
 
 }  // namespace stdpnet

@@ -1,48 +1,179 @@
 #pragma once
 
+#include <array>
+#include <limits>
+#include <numeric>
 #include <span>
+#include <utility>
 #include <vector>
 
-#include "engine/synapses/plastic_layout.hpp"
+#include "engine/synapses/axons.hpp"
 #include "engine/synapses/replay.hpp"
-#include "engine/synapses/store.hpp"
 #include "support/buffer.hpp"
 
 namespace stdpnet {
 
 // What all plastic stores share: the rows, with no reverse index, and the count of their levels.
-// A row stands still until its source fires or the epoch ends, and then catches up on its targets'
-// spikes. How it does so is left to a subclass. Reads catch up a copy, so they cannot change how
-// the run rounds.
+// A row stands still until it sees its source fire or the epoch ends, and then catches up on its
+// targets' spikes. How it does so is left to a subclass. Reads catch up a copy, so they cannot
+// change how the run rounds.
+template <model::Trace SourceTrace>
 class PlasticSynapses : public Store {
  public:
-  void add(const Synapses& synapses) final;
-  std::size_t sources() const final { return rows_.size(); }
-  void remove(const Rows& rows) final;
-  void read(Unit source, int tick, Synapses& out) final;
+  void add(const Synapses& synapses) final {
+    require(keys_.size() + synapses.targets.size() < std::numeric_limits<std::uint32_t>::max(),
+            "too many plastic synapses");
+    const auto is_living = [](std::uint8_t A) { return (A == 1) | (A == 2) | (A == 4); };
+    require(std::ranges::all_of(synapses.activations, is_living),
+            "a plastic synapse needs an activation of 1, 2 or 4");
+    const UnitRange units = places_->units();
+    for (std::size_t row = 0; row < synapses.size(); ++row) {
+      const auto own = synapses.within(row, units.first, units.end());
+      add_row(synapses, own.data() - synapses.targets.data(), own.size());
+    }
+  }
+
+  std::size_t sources() const final { return axons_.size(); }
+
+  void remove(const Rows& rows) final {
+    for (const Unit source : axons_.occupied()) {
+      const Row& row = axons_.whole_row(source);
+      for (std::uint32_t& key : std::span(&keys_[row.start], row.count)) {
+        if (std::ranges::binary_search(rows[source], unit_of(key))) set_level(key, 0, tally_);
+      }
+    }
+  }
+
+  void read(Unit source, int tick, Synapses& out) override {
+    Tally ignored;
+    auto [keys, values] = current(source, tick, ignored);
+    axons_.for_each_branch(source, tick_,
+                           [&, keys = keys, values = values](const Row& row, int lag) {
+                             const std::uint32_t first = row.start - axons_.whole_row(source).start;
+                             for (std::uint32_t index = first; index < first + row.count; ++index) {
+                               if (level_in(keys[index]) == 0) continue;
+                               out.targets.push_back(unit_of(keys[index]));
+                               out.activations.push_back(keys[index] & kActivationMask);
+                               (out.*value_column_).push_back(values[index]);
+                             }
+                             if (delays_.vary())
+                               out.delays.resize(out.targets.size(), delays_.least + lag);
+                           });
+  }
+
+  void prepare(const SpikeList& arrived, int tick) final {
+    firing_ = axons_.take_step(arrived, tick, stored());
+    tick_ = tick + 1;
+  }
 
   bool learns() const final { return true; }
-  void set_conditions(const Conditions& conditions) final;
-  void settle(int tick) final;
-  std::optional<model::Synapse> probe(Unit source, Unit target, int tick) final;
-  void add_tally(int tick, Tally& total) final;
-  void take_prunings(std::vector<Pruning>& out) final;
-  void restore(const NetworkState& state) final;
+
+  void set_conditions(const Conditions& conditions) override {
+    plasticity_ = conditions.plasticity;
+  }
+
+  void settle(const Settling& settling) final {
+    if (plasticity_) catch_up_all(settling);
+    axons_.restart(settling.tick);
+    restart_targets(settling.tick);
+    epoch_start_ += std::exchange(tick_, 0);
+    if (64 * tally_.levels[0] > std::ssize(keys_)) drop_pruned();  // Until then they are inert.
+  }
+
+  std::optional<model::Synapse> probe(Unit source, Unit target, int tick) override {
+    std::optional<model::Synapse> probed;
+    axons_.for_each_branch(source, tick_, [&](Row row, int) {
+      const std::span keys(&keys_[row.start], row.count);
+      const auto found = std::ranges::lower_bound(
+          keys, target, {}, [this](std::uint32_t key) { return unit_of(key); });
+      if (found == keys.end() || unit_of(*found) != target) return;
+      std::uint32_t key = *found;
+      float value = values_[row.start + (found - keys.begin())];
+      if (plasticity_ && tick > row.tick) {
+        copied_keys_[0] = key;
+        copied_values_[0] = value;
+        Row alone[1 + kRowsAhead] = {{0, 1, row.tick, row.trace}};
+        Tally ignored;
+        catch_up(copied(), {alone, &source, 1}, tick, ignored);
+        key = copied_keys_[0];
+        value = copied_values_[0];
+      }
+      if (level_in(key) > 0) probed = {value, level_in(key)};
+    });
+    return probed;
+  }
+
+  void add_tally(int tick, Tally& total) override {
+    for (int level = 0; level <= model::kTopLevel; ++level) {
+      total.levels[level] += tally_.levels[level];
+    }
+    if (tick == 0) return;
+    for (const Unit source : axons_.occupied()) current(source, tick, total);
+  }
+
+  std::int64_t living_as_stored() const final { return std::ssize(keys_) - tally_.levels[0]; }
+
+  void take_prunings(std::vector<Pruning>& out) final {
+    out.insert(out.end(), tally_.prunings.begin(), tally_.prunings.end());
+    tally_.prunings = std::vector<Pruning>();
+  }
+
+  void save(NetworkState& state, RuleMemory& memory) const final {
+    if (places_->units().first == 0) axons_.save(memory);  // Every block knows the same of them.
+    const UnitRange own = places_->units();
+    for (Unit unit = own.first; unit < own.end(); ++unit) save_target(unit, state, memory);
+  }
+
+  void restore(const NetworkState& state, const RuleMemory& memory,
+               const InFlight& in_flight) final {
+    epoch_start_ = state.epoch_start;
+    tick_ = static_cast<int>(state.step - state.epoch_start);
+    axons_.restore(memory, in_flight, tick_);
+    const UnitRange own = places_->units();
+    for (Unit unit = own.first; unit < own.end(); ++unit) restore_target(unit, state, memory);
+  }
 
  protected:
-  PlasticSynapses(const Site& site, model::Synapse new_synapse, bool log_prunings);
+  using Row = typename Axons<SourceTrace>::Row;
+  using Column = std::vector<float> Synapses::*;
 
-  virtual void set_pruning(bool pruning) = 0;
+  struct Options {
+    std::array<float, model::kTopLevel + 1> first_values;  // By level.
+    Column value_column;                                   // Where values come and go.
+    bool log_prunings;
+  };
 
-  // Brings a row of `arrays` up to `tick`, at which its source does not fire.
-  virtual void catch_up(Unit source, PlasticRow row, PlasticArrays arrays, int tick,
-                        Tally& tally) = 0;
-  virtual void catch_up_all(int tick) = 0;
+  template <model::Rule Rule>
+  static Options options_of(const Rule& rule, bool log_prunings) {
+    Options options{{}, &Synapses::values, log_prunings};
+    for (int level = 1; level <= model::kTopLevel; ++level) {
+      options.first_values[level] = static_cast<float>(rule.first_value(level));
+    }
+    return options;
+  }
 
-  // Makes `tick` the new tick 0 of all traces, and forgets the spikes before it.
-  virtual void restart_history(int tick) = 0;
-  // Also sets the rows' ticks.
-  virtual void restore_history(const NetworkState& state) = 0;
+  PlasticSynapses(const Site& site, const SourceTrace& trace, const Options& options)
+      : places_(site.places),
+        axons_(trace, site.delays.spread()),
+        delays_(site.delays),
+        first_values_(options.first_values),
+        value_column_(options.value_column),
+        log_prunings_(options.log_prunings),
+        copied_keys_(places_->size()),
+        copied_values_(places_->size()) {
+    static_assert(kMostPlaces <= Place{1} << (32 - kActivationBits));
+  }
+
+  // Brings rows of `arrays` up to `tick`, at which their sources do not fire. They lie end to end.
+  virtual void catch_up(PlasticArrays arrays, RowList<Row> list, int tick, Tally& tally) = 0;
+
+  // What a rule does to a source's stored synapses once they have caught up at the end of an epoch.
+  virtual void review(std::span<const Unit> /*sources*/, const Settling&) {}
+
+  // Makes `tick` the new tick 0 of the targets' traces, and forgets their spikes.
+  virtual void restart_targets(int tick) = 0;
+  virtual void save_target(Unit unit, NetworkState& state, RuleMemory& memory) const = 0;
+  virtual void restore_target(Unit unit, const NetworkState& state, const RuleMemory& memory) = 0;
 
   static Place target_of(std::uint32_t key) { return key >> kActivationBits; }
   static int level_in(std::uint32_t key) { return model::level_of(key & kActivationMask); }
@@ -54,6 +185,33 @@ class PlasticSynapses : public Store {
     return {arrays.values[position], level_in(arrays.keys[position])};
   }
 
+  static Dated<typename SourceTrace::Value> source_of(const Row& row) {
+    return {row.trace, row.tick};
+  }
+
+  static void set_level(std::uint32_t& key, int level, Tally& tally) {
+    --tally.levels[level_in(key)];
+    ++tally.levels[level];
+    key = key_of(target_of(key), level);
+  }
+
+  // Calls take(list), which returns how many rows it took, until all are taken. No row that it is
+  // offered first is longer than a batch.
+  template <class Take>
+  static void in_batches(RowList<Row> list, Take take) {
+    for (std::size_t done = 0; done < list.size;) {
+      Row& row = list.rows[done];
+      if (row.count <= kBatch) {
+        done += take(RowList<Row>{&row, list.sources + done, list.size - done});
+      } else {
+        const std::uint32_t rest = std::exchange(row.count, kBatch) - kBatch;
+        take(RowList<Row>{&row, list.sources + done, 1});
+        row.start += kBatch;
+        row.count = rest;
+      }
+    }
+  }
+
   Unit unit_of(std::uint32_t key) const { return places_->unit_at(target_of(key)); }
 
   PlasticArrays stored() { return {keys_.data(), values_.data()}; }
@@ -62,34 +220,124 @@ class PlasticSynapses : public Store {
   void keep(const Replayed& replayed, Unit source, PlasticArrays arrays, std::uint32_t position,
             Tally& tally) const {
     const auto [value, level] = replayed.synapse;
-    const std::uint32_t key = arrays.keys[position];
-    arrays.keys[position] = key_of(target_of(key), level);
     arrays.values[position] = static_cast<float>(value);
-    --tally.levels[level_in(key)];
-    ++tally.levels[level];
+    set_level(arrays.keys[position], level, tally);
     if (level == 0 && log_prunings_) {
       const Step step = epoch_start_ + replayed.last_tick;
-      tally.prunings.push_back({step, source, unit_of(key)});
+      tally.prunings.push_back({step, source, unit_of(arrays.keys[position])});
     }
   }
 
+  // A source's whole row as it stands at `tick`, or as stored if that is 0. It is valid until the
+  // next call.
+  PlasticArrays current(Unit source, int tick, Tally& changes) {
+    const Row& whole = axons_.whole_row(source);
+    if (!plasticity_ || !tick || !whole.count) return {&keys_[whole.start], &values_[whole.start]};
+    std::copy_n(&keys_[whole.start], whole.count, copied_keys_.data());
+    std::copy_n(&values_[whole.start], whole.count, copied_values_.data());
+    list_behind(source, whole.start, tick);
+    catch_up_listed(copied(), tick, changes);
+    return copied();
+  }
+
   std::shared_ptr<const Places> places_;
+  Axons<SourceTrace> axons_;
   bool plasticity_ = true;
-  std::vector<PlasticRow> rows_;
-  std::vector<Unit> occupied_;  // The sources whose rows are not empty.
+  RowList<Row> firing_{};  // From `prepare` to `transmit`.
   Tally tally_;
 
  private:
-  PlasticArrays current(Unit source, PlasticRow row, int tick, Tally& changes);
-  void drop_pruned();
+  PlasticArrays copied() { return {copied_keys_.data(), copied_values_.data()}; }
 
-  model::Synapse new_synapse_;
+  void add_row(const Synapses& synapses, std::size_t first, std::size_t count) {
+    const std::vector<float>& values = synapses.*value_column_;
+    const auto add_synapse = [&](std::size_t index) {
+      const int level = synapses.activations.empty() ? model::kFirstLevel
+                                                     : model::level_of(synapses.activations[index]);
+      keys_.push_back(key_of(places_->of(synapses.targets[index]), level));
+      values_.push_back(values.empty() ? first_values_[level] : values[index]);
+      ++tally_.levels[level];
+    };
+    if (!delays_.vary()) {
+      for (std::size_t index = first; index < first + count; ++index) add_synapse(index);
+      return axons_.add_source(std::array{static_cast<std::uint32_t>(count)});
+    }
+
+    std::array<std::uint32_t, model::kLongestDelay> by_lag{}, next{};
+    for (std::size_t index = first; index < first + count; ++index) {
+      ++by_lag[delays_.lag_in(synapses, index)];
+    }
+    std::exclusive_scan(by_lag.begin(), by_lag.end(), next.begin(), 0u);
+    std::uint32_t* const in_order = copied_keys_.data();
+    for (std::uint32_t index = 0; index < count; ++index) {
+      in_order[next[delays_.lag_in(synapses, first + index)]++] = index;
+    }
+    for (const std::uint32_t index : std::span(in_order, count)) add_synapse(first + index);
+    axons_.add_source(by_lag);
+  }
+
+  // Lists the source's branches, with their starts counted from `origin`.
+  void list_behind(Unit source, std::uint32_t origin, int tick) {
+    axons_.for_each_branch(source, tick, [&](Row row, int) {
+      row.start -= origin;
+      behind_rows_.push_back(row);
+      behind_sources_.push_back(source);
+    });
+  }
+
+  void catch_up_listed(PlasticArrays arrays, int tick, Tally& tally) {
+    behind_rows_.resize(behind_rows_.size() + kRowsAhead);
+    catch_up(arrays, {behind_rows_.data(), behind_sources_.data(), behind_sources_.size()}, tick,
+             tally);
+    behind_rows_.clear();
+    behind_sources_.clear();
+  }
+
+  void catch_up_all(const Settling& settling) {
+    constexpr std::uint32_t kStillCached = 16 * kBatch;  // When they are reviewed.
+    const std::vector<Unit>& occupied = axons_.occupied();
+    for (auto first = occupied.begin(), last = first; first < occupied.end(); first = last) {
+      for (std::uint32_t listed = 0; last < occupied.end() && listed < kStillCached; ++last) {
+        list_behind(*last, 0, settling.tick);
+        listed += axons_.whole_row(*last).count;
+      }
+      catch_up_listed(stored(), settling.tick, tally_);
+      if (settling.on_schedule) review({first, last}, settling);
+    }
+  }
+
+  void drop_pruned() {
+    std::uint32_t* const keys = keys_.data();
+    float* const values = values_.data();
+    std::uint32_t total = 0;
+    axons_.compact([&](std::uint32_t start, std::uint32_t count) {
+      std::uint32_t kept = total;
+      for (std::uint32_t index = start; index < start + count; ++index) {
+        const std::uint32_t key = keys[index];
+        keys[kept] = key;
+        values[kept] = values[index];
+        kept += (key & kActivationMask) != 0;
+      }
+      return kept - std::exchange(total, kept);
+    });
+    keys_.resize(total);
+    values_.resize(total);
+    tally_.levels[0] = 0;
+  }
+
+  Delays delays_;
+  std::array<float, model::kTopLevel + 1> first_values_;
+  Column value_column_;
   bool log_prunings_;
   Step epoch_start_ = 0;
+  int tick_ = 0;  // Of the next step.
+
   Buffer<std::uint32_t> keys_;
   Buffer<float> values_;
   Buffer<std::uint32_t> copied_keys_;
   Buffer<float> copied_values_;
+  std::vector<Row> behind_rows_;
+  std::vector<Unit> behind_sources_;
 };
 
 }  // namespace stdpnet

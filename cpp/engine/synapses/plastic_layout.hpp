@@ -3,6 +3,7 @@
 // How plastic synapses lie in memory: a key and a value each, of 4 bytes, in rows by source. This
 // is plain data, which kernels may use.
 
+#include <cstddef>
 #include <cstdint>
 
 namespace stdpnet {
@@ -16,12 +17,23 @@ struct PlasticArrays {
   float* values;
 };
 
-// One source's synapses.
+// Synapses of one source, and what they have seen of it.
+template <class TraceValue>
 struct PlasticRow {
   std::uint32_t start;
   std::uint32_t count;
-  int tick;     // Where the values stand: just after the source's last spike, or at 0.
-  float trace;  // For a fast path: the source's trace at that tick, in the same cache line.
+  int tick;          // Where the values stand: just after the source's last spike, or at 0.
+  TraceValue trace;  // The source's, at that tick.
 };
+
+// Most rows are shorter than a vector, so kernels lay them end to end in batches of up to this many
+// synapses.
+constexpr std::uint32_t kBatch = 512;
+
+// Kernels fetch ahead, so a list of rows must be followed by this many that can be read.
+constexpr std::size_t kRowsAhead = 12;
+
+// With more targets than this, they also fetch ahead the targets' data.
+constexpr std::uint32_t kPlacesThatStayCached = 50'000;
 
 }  // namespace stdpnet

@@ -5,18 +5,30 @@
 #include <span>
 
 #include "engine/projection.hpp"
+#include "engine/spikes.hpp"
 #include "engine/state.hpp"
 #include "model/rule.hpp"
 
 namespace stdpnet {
 
-// One step, as a store sees it.
+// One step, as a store sees it. A spike *arrives* when the synapses with the projection's least
+// delay see it. A synapse's *lag* is how many steps later it does so.
 struct Traffic {
   int tick;
-  std::span<const Unit> arrived;  // The spikes of the projection's sources, in rising order.
-  std::span<const Place> own;     // The spikes of the block's own units, in rising order.
-  Count* counts;                  // The two channels of Input, for the sources' type.
+  const SpikeList& arrived;
+  std::span<const Place> own;  // The spikes of the block's own units, in rising order.
+  Count* counts;               // The two channels of Input, for the sources' type.
   float* weighted;
+};
+
+// The spikes that have arrived but that some lag has yet to see, by step, the latest first.
+using InFlight = std::vector<const SpikeList*>;
+
+// How an epoch ends.
+struct Settling {
+  int tick;
+  bool on_schedule;    // At a multiple of kEpoch, and not early for a change of conditions.
+  const float* gains;  // By place, if synaptic scaling is due.
 };
 
 // One projection's synapses onto one block of units, in rows by source.
@@ -33,36 +45,41 @@ class Store {
   virtual void remove(const Rows&) { require(false, "only plastic synapses can be removed"); }
 
   // Appends the living synapses of one source as they stand at `tick`, or as stored if it is 0.
+  // Where their delays differ, it appends those too, and the targets may be out of order.
   virtual void read(Unit source, int tick, Synapses& out) = 0;
 
   virtual bool gives_weighted_input() const { return false; }
 
   // A step has two parts. Every store prepares before any transmits, so that one's cache misses
-  // are hidden by another's work. The spikes come from Arrivals, with its spare units after them.
-  virtual void prepare(std::span<const Unit> /*arrived*/, int /*tick*/) {}
+  // are hidden by another's work.
+  virtual void prepare(const SpikeList& /*arrived*/, int /*tick*/) {}
   virtual void transmit(const Traffic& traffic) = 0;
+
+  // For a store that does not learn, and has been filled or restored in the middle of a run.
+  virtual void recall(const InFlight&) {}
 
   // The rest concerns only stores that learn.
   virtual bool learns() const { return false; }
   virtual void set_conditions(const Conditions&) {}
 
-  // Brings every synapse up to `tick`, and starts an epoch there.
-  virtual void settle(int /*tick*/) {}
+  // Brings every synapse up to the tick, and starts an epoch there.
+  virtual void settle(const Settling&) {}
 
   // Nothing, unless it holds that synapse and the synapse is living.
   virtual std::optional<model::Synapse> probe(Unit /*source*/, Unit /*target*/, int /*tick*/) {
     return std::nullopt;
   }
 
-  // Adds the level counts at `tick`, and the prunings that rows have yet to catch up on.
+  // Counts the synapses at `tick`, and adds the prunings that rows have yet to catch up on.
   virtual void add_tally(int /*tick*/, Tally& /*total*/) {}
+  virtual std::int64_t living_as_stored() const { return 0; }
 
   // Moves out the log of pruned synapses.
   virtual void take_prunings(std::vector<Pruning>& /*out*/) {}
 
   // What it knows of the units' recent spikes. The synapses themselves go through `read` and `add`.
-  virtual void save(NetworkState&) const {}
-  virtual void restore(const NetworkState&) {}
+  virtual void save(NetworkState&, RuleMemory&) const {}
+  virtual void restore(const NetworkState&, const RuleMemory&, const InFlight&) {}
 };
 
 }  // namespace stdpnet

@@ -4,7 +4,8 @@
 //
 //   L_ji(t + 1) = L_ji(t) k_act + S_i(t) M_j(t) - S_j(t) M_i(t)
 //
-// Then the level moves, as in bands.hpp. M is in trace.hpp.
+// Then the level moves, as in bands.hpp. M is in trace.hpp, and each end has its own decay and
+// peak.
 //
 // engine/synapses/levels/ accelerates this rule with a closed form. It follows the constants and
 // the bands here, but assumes the shape of the equation. After changing that shape, run the rule
@@ -25,29 +26,23 @@ Value change_of_L(Value S_j, Value M_j, Value S_i, Value M_i) {
 }
 
 struct LevelRule {
-  struct Traces {
-    float M;
-  };
-
-  static constexpr int kFirstLevel = 2;
-
-  Decay k_syn;
+  LastSpikeTrace source;  // M_j
+  LastSpikeTrace target;  // M_i
   Decay k_act;
-  float M_max;
   Bands bands;
   bool pruning = true;
 
-  Synapse new_synapse() const { return {bands.middle(kFirstLevel), kFirstLevel}; }
+  double first_value(int level) const { return bands.middle(level); }
 
   std::uint32_t weight(Synapse synapse) const { return activation_of(synapse.level); }
 
   // L(t + 1)
-  double next_L(double L, End<Traces> j, End<Traces> i) const {
-    return L * k_act.over(1) + change_of_L<double>(j.fires, j.traces.M, i.fires, i.traces.M);
+  double next_L(double L, End<float> j, End<float> i) const {
+    return L * k_act.over(1) + change_of_L<double>(j.fires, j.trace, i.fires, i.trace);
   }
 
-  void on_spike(Synapse& synapse, End<Traces> source, End<Traces> target) const {
-    synapse.value = next_L(synapse.value, source, target);
+  void on_spike(Synapse& synapse, End<float> j, End<float> i) const {
+    synapse.value = next_L(synapse.value, j, i);
     move_level(synapse, bands, pruning);
   }
 
@@ -59,15 +54,11 @@ struct LevelRule {
       synapse.value = std::max(decayed, lower);
       return steps;
     }
-    const End<Traces> silent{};
+    const End<float> silent{};
     int taken = 0;
     for (; taken < steps && synapse.level > 0; ++taken) on_spike(synapse, silent, silent);
     return taken;
   }
-
-  Traces after_spike(Traces traces) const { return {next_M(traces.M, true, M_max, k_syn)}; }
-
-  Traces after_rest(Traces traces, int steps) const { return {faded(traces.M, k_syn, steps)}; }
 };
 
 }  // namespace stdpnet::model

@@ -1,6 +1,6 @@
 """Units and synapses as arrays, and as other libraries' graphs."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -12,6 +12,7 @@ from stdpnet.columns import Columns
 
 if TYPE_CHECKING:
     import networkx as nx
+    import pandas as pd
     from scipy.sparse import csr_array
 
 STRONGEST = 4
@@ -40,6 +41,17 @@ class Degrees(NamedTuple):
     k_out: NDArray[np.int64]
 
 
+class Usual(NamedTuple):
+    """What synapses have that lack a weight or a delay of their own."""
+
+    inhibitory: NDArray[np.bool_]
+    """By unit."""
+    psps: NDArray[np.float32]
+    """P in mV, by whether the source is inhibitory, and then the target."""
+    delays: NDArray[np.uint8]
+    """In ms, by whether the source is inhibitory."""
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class Synapses(Columns):
     """Sorted by `pre`, then `post`."""
@@ -47,7 +59,41 @@ class Synapses(Columns):
     pre: NDArray[np.int32]
     post: NDArray[np.int32]
     activation: NDArray[np.uint8]
+    """1, 2 or 4. A continuous weight has that of the level that it resembles."""
     unit_count: int
+    own_weight: NDArray[np.float32] | None = None
+    own_delay: NDArray[np.uint8] | None = None
+    usual: Usual | None = None
+
+    @cached_property
+    def weight(self) -> NDArray[np.float32]:
+        """In mV."""
+        if self.own_weight is not None:
+            return self.own_weight
+        types, psps, _ = self._usual
+        return np.asarray(self.activation * psps[types[self.pre], types[self.post]], np.float32)
+
+    @cached_property
+    def delay(self) -> NDArray[np.uint8]:
+        """In ms, from a spike to the target's V."""
+        if self.own_delay is not None:
+            return self.own_delay
+        types, _, delays = self._usual
+        return np.asarray(delays[types[self.pre]])
+
+    def attributes(self) -> dict[str, NDArray[Any]]:
+        """The activations, and any weights and delays of their own."""
+        return {
+            name.removeprefix("own_"): column
+            for name, column in self.arrays().items()
+            if name not in ("pre", "post")
+        }
+
+    def __repr__(self) -> str:
+        return super().__repr__().replace("own_", "")
+
+    def to_frame(self) -> "pd.DataFrame":
+        return super().to_frame().rename(columns=lambda name: name.removeprefix("own_"))
 
     @cached_property
     def offsets(self) -> NDArray[np.int64]:
@@ -80,8 +126,21 @@ class Synapses(Columns):
 
     def touching(self, units: NDArray[np.bool_], least_activation: int = 0) -> "Synapses":
         """Those with one of the masked units at either end."""
+        if len(self.attributes()) > 1:
+            is_touching = units[self.pre] | units[self.post]
+            return self.where(is_touching & (self.activation >= least_activation))
         columns = _core.select_touching(*self._rows, units=units, least_activation=least_activation)
-        return Synapses(*columns, self.unit_count)
+        return Synapses(*columns, self.unit_count, usual=self.usual)
+
+    def merged(self, others: "Synapses") -> "Synapses":
+        """With other synapses of the same network."""
+        keys = [part.pre.astype(np.int64) * self.unit_count + part.post for part in (self, others)]
+        order = np.argsort(np.concatenate(keys), kind="stable")
+        columns: dict[str, Any] = {}
+        for name in self.arrays().keys() | others.arrays().keys():
+            parts = [getattr(part, name.removeprefix("own_")) for part in (self, others)]
+            columns[name] = np.concatenate(parts)[order]
+        return replace(self, **columns)
 
     def activation_of(self, others: "Synapses") -> NDArray[np.uint8]:
         """What each of the others' synapses has here: 0 if it is absent."""
@@ -89,14 +148,28 @@ class Synapses(Columns):
 
     def alongside(self, piece: "Synapses") -> "Synapses":
         """Those whose sources lie within the range of the piece's."""
-        rows = slice(*self.offsets[[piece.pre[0], piece.pre[-1] + 1]]) if len(piece) else slice(0)
-        return Synapses(self.pre[rows], self.post[rows], self.activation[rows], self.unit_count)
+        return (
+            self.of_sources(piece.pre[0], piece.pre[-1] + 1)
+            if len(piece)
+            else self.of_sources(0, 0)
+        )
+
+    def of_sources(self, first: int, last: int) -> "Synapses":
+        rows = slice(*self.offsets[[first, last]])
+        columns: dict[str, Any] = {name: column[rows] for name, column in self.arrays().items()}
+        return replace(self, **columns)
 
     def to_sparse(self) -> "csr_array[np.uint8]":
         """Activations, with a row for each source."""
         from scipy.sparse import csr_array
 
         return csr_array((self.activation, self.post, self.offsets.copy()), (self.unit_count,) * 2)
+
+    @property
+    def _usual(self) -> tuple[NDArray[np.uint8], NDArray[np.float32], NDArray[np.uint8]]:
+        if self.usual is None:
+            raise AttributeError("These synapses are not from a run, and have only activations.")
+        return self.usual.inhibitory.view(np.uint8), self.usual.psps, self.usual.delays
 
     @property
     def _rows(self) -> tuple[NDArray[np.int64], NDArray[np.int32], NDArray[np.uint8]]:

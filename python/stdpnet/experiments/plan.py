@@ -13,7 +13,7 @@ from stdpnet.spiking.config import Config
 
 _MOST_JOBS = 100_000
 _PARTS = ("seeds", "settings", "grid", "cases", "keep_runs")
-ARRAY_SETTINGS = {"wiring", "inhibitory"}
+ARRAY_SETTINGS = {"wiring", "inhibitory", "weights", "delays", "refractory"}
 
 
 class Plan(NamedTuple):

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from numpy.typing import NDArray
 from pydantic_core import to_json
 
@@ -24,7 +25,7 @@ def spiking_job(settings: dict[str, Any], folder: Path, keep: bool) -> Job:
     """Its outcome is one row. Its run is written to `folder`, and stays there if `keep`."""
     protocol = make_protocol(settings)
     config = protocol.config
-    inputs = [protocol.given_types, *(protocol.given_wiring or ()), *_stimulus_arrays(protocol)]
+    inputs = [protocol.given_types, *_own_arrays(protocol), *_stimulus_arrays(protocol)]
     key = make_key(to_json(against_baseline("spiking", config)).decode(), inputs)
     name = f"size{config.size}-seed{config.seed}-{key}"
     file = folder / (f"{name}.h5" if keep else f"{name}.scratch.h5")
@@ -38,6 +39,19 @@ def spiking_job(settings: dict[str, Any], folder: Path, keep: bool) -> Job:
 
 def stimulus_key(protocol: Protocol) -> str:
     return make_key("", _stimulus_arrays(protocol))
+
+
+def _own_arrays(protocol: Protocol) -> list[NDArray[Any]]:
+    """Each optional one follows its name, so that two cannot be mistaken for each other."""
+    named: dict[str, Any] = dict(protocol.given_units)
+    arrays: list[NDArray[Any]] = []
+    if wiring := protocol.given_wiring:
+        arrays += wiring.offsets, wiring.targets
+        named |= {"weights": wiring.weights, "delays": wiring.delays}
+    for name, values in named.items():
+        if values is not None:
+            arrays += np.frombuffer(name.encode(), np.uint8), values
+    return arrays
 
 
 def _stimulus_arrays(protocol: Protocol) -> list[NDArray[Any] | None]:

@@ -42,12 +42,15 @@ def count_responses(
 def trace_synapses(
     run: "Run", pre: ArrayLike, post: ArrayLike, stop: str | None = None, interval: str = "10ms"
 ) -> Probes:
-    """L and A of any plastic synapses, worked out again from their units' recorded spikes."""
+    """What probes of any plastic synapses would show, worked out from their units' spikes."""
     pairs = np.stack([np.ravel(pre), np.ravel(post)])
     last = run.window(None, stop)[1]
     involved = run.unit_mask(pairs.ravel())
-    wiring = run.synapses("0s", lambda piece: piece.touching(involved)).to_sparse()
-    if not pairs.size or not wiring[*pairs].all():
+    wired = run.synapses("0s", lambda piece: piece.touching(involved))
+    keys, sought = (
+        a.astype(np.int64) * len(involved) + b for a, b in ((wired.pre, wired.post), pairs)
+    )
+    if not pairs.size or not np.isin(sought, keys).all():
         raise InputError("pre and post must name plastic synapses of the run.")
     if len(injured := run.injured_synapses()) and injured.since.min() < last:
         raise InputError(
@@ -55,6 +58,8 @@ def trace_synapses(
         )
     every = max(to_steps(interval), 1)
     spikes = run.spikes("0s", format_ms(last), involved)
-    values, activations = replay(run.protocol, spikes, pairs, every)
+    places = keys.searchsorted(sought)
+    at_start = {f"{name}s": column[places] for name, column in wired.attributes().items()}
+    values, activations = replay(run.protocol, spikes, pairs, at_start, every)
     no_potentials = np.empty((len(values), 0), np.float32)
     return Probes(np.arange(0, last, every), no_potentials, values, activations)

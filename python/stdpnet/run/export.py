@@ -66,9 +66,8 @@ def _graph(
         synapses = circuit.synapses
         nodes = np.flatnonzero(~circuit.units.inhibitory)
     else:
-        both = (circuit.synapses.to_sparse() + run.fixed_synapses().to_sparse()).tocoo()
-        synapses = Synapses(both.row, both.col, both.data, both.shape[0])
-        nodes = np.arange(both.shape[0])
+        synapses = circuit.synapses.merged(run.fixed_synapses(at))
+        nodes = np.arange(synapses.unit_count)
     if chosen is not None:
         synapses = synapses.touching(chosen)
         nodes = np.flatnonzero(chosen | (synapses.in_degree + synapses.out_degree > 0))

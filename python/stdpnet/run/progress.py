@@ -63,9 +63,7 @@ class Progress:
         times_as_long = (self._stop - now.step) / steps
         minutes, seconds = divmod(round(times_as_long * (now.seconds - before.seconds)), 60)
         more = times_as_long * (now.byte_count - before.byte_count)
-        left = recorder.surviving_fraction(
-            as_stored=True
-        )  # Catching up takes seconds on large grids.
+        left = recorder.surviving_fraction(as_stored=True)
         free = free_bytes(recorder.path)
         return (
             f"{now.step / 1000:.1f} of {self._stop / 1000:g} s | {rate:.1f} spikes/s | "

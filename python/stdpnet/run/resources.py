@@ -12,7 +12,8 @@ from stdpnet.errors import InputError
 from stdpnet.files import PathLike
 from stdpnet.machine import format_bytes, memory_limit, thread_count
 from stdpnet.runfile.recorder import Recorder
-from stdpnet.runfile.schema import BYTES_A_SPIKE, unit_dtype
+from stdpnet.runfile.schema import BYTES_A_SPIKE, COLUMNS, unit_dtype
+from stdpnet.spiking.delays import ranges_by_rule
 from stdpnet.spiking.grid import connectivity
 from stdpnet.spiking.protocol import Protocol
 
@@ -41,14 +42,21 @@ def estimate(protocol: Protocol, threads: int, start: int = 0) -> Needs:
     share = config.inhibitory_share if protocol.given_types is None else protocol.given_types.mean()
     if protocol.given_wiring:
         synapses = float(len(protocol.given_wiring.targets))
-        plastic = synapses * (1 - share) ** 2
+        from_excitatory = synapses * (1 - share)
     else:
         rule = connectivity(config)
-        excitatory = units * (1 - share) * rule.excitatory.out_degree(config.size)
-        synapses = excitatory + units * share * rule.inhibitory.out_degree(config.size)
-        plastic = excitatory * (1 - share)
+        from_excitatory = units * (1 - share) * rule.excitatory.out_degree(config.size)
+        synapses = from_excitatory + units * share * rule.inhibitory.out_degree(config.size)
+    plastic = from_excitatory * (1 - share)
     fixed = synapses - plastic
-    memory = 150e6 + 8 * plastic + 2.3 * fixed + (450 + 40 * threads) * units
+    inhibitory = (synapses - from_excitatory) * (1 - share) * (config.inhibitory_rule != "none")
+
+    # Bytes for each synapse, beyond those of the default model.
+    delay = not (protocol.given_delays or ranges_by_rule(config)).are_one
+    weight = 4 * config.is_continuous
+    fixed_weight = 4 * protocol.fixed_have_weights
+    memory = 150e6 + (8 + delay) * (plastic + inhibitory) + (450 + 40 * threads) * units
+    memory += (4 + fixed_weight if delay or fixed_weight else 2.3) * (fixed - inhibitory)
 
     id_bytes = unit_dtype(units)().itemsize
     steps = config.duration - start
@@ -57,7 +65,10 @@ def estimate(protocol: Protocol, threads: int, start: int = 0) -> Needs:
     recorded *= units if config.record_units is None else len(config.record_units)
     probed = 4 * len(config.probe_units) + 5 * len(config.probe_synapses)
     least = steps * (8 + probed / config.probe_interval)
-    least += (start == 0) * ((id_bytes + 1) * plastic + id_bytes * fixed)
+    plastic_bytes = (id_bytes + 1 + weight + delay) * plastic
+    inhibitory_bytes = (id_bytes + 4 + delay) * inhibitory
+    fixed_bytes = (id_bytes + fixed_weight + delay) * (fixed - inhibitory)
+    least += (start == 0) * (plastic_bytes + inhibitory_bytes + fixed_bytes)
     # Units fire at about the background's rate, and three times that in the first minute. About
     # half of the plastic synapses are left for each snapshot and for two checkpoints.
     rate = (
@@ -65,7 +76,7 @@ def estimate(protocol: Protocol, threads: int, start: int = 0) -> Needs:
     )
     snapshots = sum(start < step <= config.duration for step in config.snapshots)
     likely = least + BYTES_A_SPIKE * recorded * rate + 24 * plastic * config.record_prunings
-    likely += plastic / 2 * (snapshots * (id_bytes + 1) + 2 * (id_bytes + 5))
+    likely += (snapshots + 2) * (plastic_bytes / 2 + inhibitory_bytes) + (4 - weight) * plastic
     return Needs(plastic, fixed, memory, least, likely)
 
 
@@ -73,7 +84,10 @@ def checkpoint_bytes(recorder: Recorder) -> float:
     """The most that a checkpoint and a snapshot can add to the file now."""
     network = recorder.network
     id_bytes = unit_dtype(network.unit_count)().itemsize
-    synapses = (3 * id_bytes + 7) * recorder.plastic_at_last_sample + 28 * len(network.injured)
+    synapses = 29 * len(network.injured)
+    for group in network.model.learning_groups:
+        columns = sum(np.dtype(COLUMNS[name]).itemsize for name in network.model.columns(group))
+        synapses += (3 * (id_bytes + columns) + 4) * network.core.living_as_stored(group)
     return 1e6 + 120 * network.unit_count + synapses
 
 

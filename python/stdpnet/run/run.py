@@ -18,14 +18,17 @@ from stdpnet.files import PathLike
 from stdpnet.run import summary
 from stdpnet.run.coverage import coverage, recorded_windows
 from stdpnet.run.derived import count_responses, trace_synapses
+from stdpnet.run.pieces import as_synapses
 from stdpnet.runfile import reader
 from stdpnet.runfile.checks import read_everything
-from stdpnet.runfile.records import History, Presentations, Probes, Prunings
+from stdpnet.runfile.records import History, Presentations, Probes, Prunings, WeightHistory
 from stdpnet.runfile.schema import Contents
 from stdpnet.runfile.sources import FileSource, LiveSource, read_only
 from stdpnet.spikes.trains import SpikeTrains, unit_ids
 from stdpnet.spiking.config import Config
 from stdpnet.spiking.injuries import Injured
+from stdpnet.spiking.model import INHIBITORY, PLASTIC, Model
+from stdpnet.spiking.parameters import UnitParameters
 from stdpnet.spiking.protocol import Protocol
 from stdpnet.spiking.stimuli import Events
 from stdpnet.times import format_ms, to_steps
@@ -62,6 +65,15 @@ class Run:
         return self._source.protocol()
 
     @property
+    def model(self) -> Model:
+        return self._source.model()
+
+    @property
+    def unit_parameters(self) -> UnitParameters:
+        arrays = self.model.units.arrays()
+        return UnitParameters(**{name: read_only(array) for name, array in arrays.items()})
+
+    @property
     def seed(self) -> int:
         return self.config.seed
 
@@ -89,6 +101,11 @@ class Run:
     def history(self) -> History:
         with self.held() as contents:
             return reader.history(contents, self.config)
+
+    @property
+    def weight_history(self) -> WeightHistory:
+        with self.held() as contents:
+            return reader.weight_history(contents, self.config)
 
     @property
     def presentations(self) -> Presentations:
@@ -141,13 +158,24 @@ class Run:
 
     def synapse_pieces(self, at: str | None = None) -> Iterator[Synapses]:
         """As `synapses`, about a million at a time."""
-        return _as_synapses(self._source.plastic_rows(self._snapshot(at)), len(self.units))
+        return as_synapses(self._source.learning_rows(PLASTIC, self._snapshot(at)), self.model)
 
-    def fixed_synapses(self) -> Synapses:
-        return self._joined(self.fixed_pieces())
+    def fixed_synapses(self, at: str | None = None) -> Synapses:
+        """All that do not join two excitatory units. They are never pruned.
 
-    def fixed_pieces(self) -> Iterator[Synapses]:
-        return _as_synapses(self._source.stream(reader.fixed_rows), len(self.units))
+        `at` matters only under an `inhibitory_rule`, which changes the weights of some.
+        """
+        with self.held():
+            return self._joined(self.fixed_pieces(at))
+
+    def fixed_pieces(self, at: str | None = None) -> Iterator[Synapses]:
+        model, step = self.model, self._snapshot(at)
+        learning = None
+        if INHIBITORY in model.learning_groups:
+            learning = self._joined(
+                as_synapses(self._source.learning_rows(INHIBITORY, step), model)
+            )
+        return as_synapses(self._source.stream(reader.fixed_rows), model, learning)
 
     def injured_synapses(self) -> Injured:
         with self.held() as contents:
@@ -157,6 +185,14 @@ class Run:
         """Each unit's spikes up to one of `snapshots`, whether they were recorded or not."""
         with self.held() as contents:
             return reader.spike_counts(contents, self._snapshot(at))
+
+    def thresholds(self, at: str | None = None) -> NDArray[np.float32]:
+        """Each unit's threshold in mV at one of `snapshots`. Only homeostasis changes them."""
+        with self.held() as contents:
+            step = self._snapshot(at)
+            if self.config.homeostasis == "threshold":
+                return reader.thresholds(contents, step)
+            return self.model.units.threshold.astype(np.float32)
 
     def rates(self, at: str | None = None) -> NDArray[np.float64]:
         """Each unit's spikes per second from the snapshot before `at` up to `at`."""
@@ -311,18 +347,11 @@ class Run:
         return None
 
     def _joined(self, pieces: Iterable[Synapses]) -> Synapses:
-        listed = [piece.arrays() for piece in pieces]
-        columns = {name: np.concatenate([piece[name] for piece in listed]) for name in listed[0]}
+        listed = list(pieces)
+        columns: dict[str, Any] = {
+            name: np.concatenate([getattr(piece, name) for piece in listed])
+            for name in listed[0].arrays()
+        }
         if self._live:  # Writing to them would not reach the simulation.
             columns = {name: read_only(column) for name, column in columns.items()}
-        return Synapses(**columns, unit_count=len(self.units))
-
-
-def _as_synapses(pieces: Iterable[reader.Rows], units: int) -> Iterator[Synapses]:
-    first = 0
-    for offsets, post, activation, _ in pieces:
-        sources = np.arange(first, first + len(offsets) - 1, dtype=np.int32)
-        first += len(sources)
-        if activation is None:
-            activation = np.ones(len(post), np.uint8)
-        yield Synapses(sources.repeat(np.diff(offsets)), post.astype(np.int32), activation, units)
+        return replace(listed[0], **columns)

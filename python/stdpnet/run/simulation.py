@@ -92,8 +92,7 @@ class Simulation:
     def potentials(self) -> NDArray[np.float32]:
         """Each unit's V now, in mV. It is a copy, and so cannot be written to."""
         with self._turns.take():
-            v_rest = np.float32(self._network.protocol.config.v_rest)
-            return read_only(self._network.core.potentials() + v_rest)
+            return read_only(self._network.potentials())
 
     @property
     def run(self) -> Run:
@@ -172,7 +171,8 @@ def simulate(
     """Runs the spiking network and writes the run to `out`, or to a new file in this folder.
 
     `settings` are those of docs/settings.md, such as `size=100, stim="bars", duration="500s"`.
-    They may include `config` (a TOML file, which the others override), `wiring` and `inhibitory`.
+    They may include `config` (a TOML file, which the others override), and the user's own `wiring`,
+    `inhibitory`, `weights` and `delays`.
     """
     interval = _wall_seconds(checkpoint_every)
     protocol = make_protocol(settings)

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from stdpnet.spiking.config import Config
+from stdpnet.spiking.parameters import values_in_force
 from stdpnet.times import format_ms
 
 if TYPE_CHECKING:
@@ -18,6 +19,7 @@ FULLY_PRUNED = 0.001
 def summarise(run: "Run", recorded: int) -> dict[str, Any]:
     """Rates are those of the run's last tenth."""
     config = run.config
+    model = run.model
     history = run.history
     end = int(history.times[-1])
     levels = history.levels[-1].tolist()
@@ -32,6 +34,7 @@ def summarise(run: "Run", recorded: int) -> dict[str, Any]:
         "file": str(run.path or run.name),
         "size": config.size,
         "preset": config.preset,
+        "rule": config.rule,
         "stim": config.stim,
         "seed": config.seed,
         "duration_ms": end,
@@ -43,6 +46,7 @@ def summarise(run: "Run", recorded: int) -> dict[str, Any]:
         "plastic_synapses": sum(levels),
         "levels": levels,
         "surviving_fraction": surviving,
+        "in_force": values_in_force(config, model.units, model.inhibitory),
         "warnings": _warnings(config, excitatory, surviving),
     }
 
@@ -80,10 +84,18 @@ def describe(summary: dict[str, Any]) -> str:
             "{inhibitory_rate:.1f}/s in inhibitory ones".format(**summary)
         )
     if summary["plastic_synapses"]:
+        classes = "at A = 1", "at A = 2", "at A = 4"
+        if summary["rule"] != "levels":
+            classes = "weak", "middling", "strong"
+        counts = map("{:,} {}".format, summary["levels"][1:], classes)
         lines.append(
-            "  {surviving_fraction:.1%} of {plastic_synapses:,} plastic synapses left: "
-            "{levels[1]:,} at A = 1, {levels[2]:,} at A = 2, {levels[3]:,} at A = 4".format(
+            "  {surviving_fraction:.1%} of {plastic_synapses:,} plastic synapses left: ".format(
                 **summary
             )
+            + ", ".join(counts)
         )
+    lines.append(
+        "  rule {rule}; after scaling, psp_ee {psp_ee:.3g}, psp_ei {psp_ei:.3g}, "
+        "psp_ie {psp_ie:.3g} and psp_ii {psp_ii:.3g} mV".format(**summary, **summary["in_force"])
+    )
     return "\n".join(lines + [f"  {warning}" for warning in summary["warnings"]])

@@ -5,12 +5,13 @@ from functools import partial
 from typing import Any
 
 from stdpnet import _core
-from stdpnet.runfile import reader, schema
+from stdpnet.runfile import migration, reader, schema
 from stdpnet.runfile.checks import check_shapes
 from stdpnet.runfile.recording import Recording
 from stdpnet.runfile.storage import Storage
-from stdpnet.spiking.core import FIXED, PLASTIC, in_pieces
+from stdpnet.spiking.core import in_pieces
 from stdpnet.spiking.injuries import impose
+from stdpnet.spiking.model import FIXED, PLASTIC
 from stdpnet.spiking.network import Network
 
 _STATE_ATTRIBUTES = ("step", "epoch_start", "plasticity", "pruning")
@@ -21,9 +22,13 @@ _STATE_ARRAYS = {
     "weighted_input": "injured_input",
     "ready_at": "ready_at",
     "spike_counts": "spike_counts",
-    "trace": "trace",
     "recent": "recent",
+    "threshold": "threshold_above_rest",
+    "regulated_counts": "regulated_counts",
+    "flight_offsets": "in_flight/offsets",
+    "flight_units": "in_flight/units",
 }
+_MEMORY_ARRAYS = ("target_traces", "source_ticks", "source_traces")
 _DRAFT = "draft_"
 
 Watched = Callable[[Iterator[Any]], Iterator[Any]]
@@ -35,32 +40,44 @@ def has_begun(network: Network) -> bool:
 
 
 def put_snapshot(
-    network: Network, recording: Recording, group: str, living: int, watched: Watched = iter
+    network: Network, recording: Recording, snapshot: str, watched: Watched = iter
 ) -> None:
-    """`living` is about how many plastic synapses there are, which sizes the file's chunks."""
-    units = network.unit_count
-    pieces = watched(in_pieces(partial(network.core.synapses, PLASTIC), units))
-    recording.put_rows(group, pieces, units, living, ["activation"])
-    recording.put(schema.spike_counts(group), network.core.spike_counts())
+    _put_learning(network, recording, snapshot, as_stored=False, watched=watched)
+    _put_units(network, recording, snapshot)
+
+
+def _put_units(network: Network, recording: Recording, snapshot: str) -> None:
+    recording.put(schema.spike_counts(snapshot), network.core.spike_counts())
+    if network.model.config.homeostasis == "threshold":
+        recording.put(schema.thresholds(snapshot), network.thresholds())
+
+
+def _put_learning(
+    network: Network, recording: Recording, snapshot: str, as_stored: bool, watched: Watched = iter
+) -> None:
+    model, units = network.model, network.unit_count
+    for group in model.learning_groups:
+        columns = model.columns(group)
+        if as_stored and "weight" not in columns:
+            columns.append("value")
+        pieces = in_pieces(partial(network.core.synapses, group, as_stored=as_stored), units)
+        expected = network.core.living_as_stored(group)
+        recording.put_rows(schema.rows(snapshot, group), watched(pieces), units, expected, columns)
 
 
 def save(network: Network, storage: Storage) -> None:
     """Replaces the checkpoint, and the snapshot of the run's end."""
     state = network.core.save()
-    tally = network.core.tally()
-    living = sum(tally.living_by_level)
-    drafts = Recording(storage)
-    pieces = in_pieces(partial(network.core.synapses, PLASTIC, as_stored=True), network.unit_count)
-    drafts.put_rows(
-        _DRAFT + schema.CHECKPOINT_ROWS, pieces, network.unit_count, living, ["activation", "value"]
-    )
-    for field, name in _STATE_ARRAYS.items():
-        if (values := getattr(state, field)).size:
-            drafts.put(f"{_DRAFT}{schema.CHECKPOINT}/{name}", values)
+    tally = network.core.tally(PLASTIC)
     is_settled = state.step == state.epoch_start
-    if not is_settled:
-        put_snapshot(network, drafts, _DRAFT + schema.END, living)
-    if network.protocol.config.record_prunings:
+    drafts = Recording(storage)
+    _put_learning(network, drafts, _DRAFT + schema.CHECKPOINT_ROWS, as_stored=True)
+    _put_state(state, drafts)
+    if is_settled:
+        _put_units(network, drafts, _DRAFT + schema.END)
+    else:
+        put_snapshot(network, drafts, _DRAFT + schema.END)
+    if network.model.config.record_prunings:
         drafts.put(_DRAFT + schema.END_PRUNINGS, tally.prunings)
     if len(network.injured):
         for name, column in network.injured.arrays().items():
@@ -70,27 +87,42 @@ def save(network: Network, storage: Storage) -> None:
     for name in _STATE_ATTRIBUTES:
         storage.put(f"{_DRAFT}{schema.CHECKPOINT}@{name}", getattr(state, name))
     storage.put(_DRAFT + schema.END_LEVELS, tally.living_by_level)
+    if network.model.config.is_continuous:
+        storage.put(_DRAFT + schema.END_WEIGHTS, tally.living_by_weight)
     if is_settled:  # Every row is up to date, so the two can share their data.
-        for name in "offsets", "post", "activation":
-            storage.link(f"{_DRAFT}{schema.END}/{name}", f"{_DRAFT}{schema.CHECKPOINT_ROWS}/{name}")
-        storage.link(*(_DRAFT + schema.spike_counts(g) for g in (schema.END, schema.CHECKPOINT)))
+        for group in network.model.learning_groups:
+            end, stored = (
+                schema.rows(_DRAFT + g, group) for g in (schema.END, schema.CHECKPOINT_ROWS)
+            )
+            for name in "offsets", "post", *network.model.columns(group):
+                storage.link(f"{end}/{name}", f"{stored}/{name}")
     storage.adopt_drafts(_DRAFT, [schema.CHECKPOINT, schema.END, schema.INJURED])
+
+
+def _put_state(state: _core.NetworkState, drafts: Recording) -> None:
+    for field, name in _STATE_ARRAYS.items():
+        if (values := getattr(state, field)).size:
+            drafts.put(f"{_DRAFT}{schema.CHECKPOINT}/{name}", values)
+    for group, memory in state.memories.items():
+        for name in _MEMORY_ARRAYS:
+            drafts.put(f"{_DRAFT}{schema.memory(group)}/{name}", getattr(memory, name))
 
 
 def restore(network: Network, storage: Storage, watched: Watched) -> None:
     """Wires an empty network as the file last saved it."""
-    check_shapes(storage, reader.snapshot_steps(storage, network.protocol.config))
+    model = network.model
+    check_shapes(storage, reader.snapshot_steps(storage, model.config))
     begun = schema.CHECKPOINT in storage
-    plastic = schema.CHECKPOINT_ROWS if begun else schema.snapshot(0)
+    latest = schema.CHECKPOINT_ROWS if begun else schema.snapshot(0)
+    stored = {FIXED: schema.FIXED} | {g: schema.rows(latest, g) for g in model.learning_groups}
     try:
-        for name, group in (FIXED, schema.FIXED), (PLASTIC, plastic):
-            for offsets, post, activation, value in watched(reader.rows(storage, group)):
-                synapses = _core.Synapses(
-                    offsets=offsets, targets=post, activations=activation, values=value
-                )
-                network.core.connect([name], synapses)
+        for group, name in stored.items():
+            for column in model.columns(group):
+                storage.require(f"{name}/{column}" in storage, f"{name} has no {column}")
+            for rows in watched(reader.rows(storage, name)):
+                network.core.connect([group], rows.for_core())
         if begun:
-            network.core.restore(_read_state(storage))
+            network.core.restore(_read_state(storage, model.learning_groups))
         impose(reader.injured(storage), network)
         network.core.advance(0)  # Fails here, not later, if rows are missing.
     except schema.DamagedRun:
@@ -101,9 +133,16 @@ def restore(network: Network, storage: Storage, watched: Watched) -> None:
     network.skip_past_phases()
 
 
-def _read_state(storage: Storage) -> _core.NetworkState:
+def _read_state(storage: Storage, groups: list[str]) -> _core.NetworkState:
+    migration.bring_checkpoint_up_to_date(storage)
     fields = {name: storage[f"{schema.CHECKPOINT}@{name}"] for name in _STATE_ATTRIBUTES}
     for field, name in _STATE_ARRAYS.items():
         if f"{schema.CHECKPOINT}/{name}" in storage:
             fields[field] = storage[f"{schema.CHECKPOINT}/{name}"][:]
-    return _core.NetworkState(**fields)
+    memories = {
+        group: _core.RuleMemory(
+            **{name: storage[f"{schema.memory(group)}/{name}"][:] for name in _MEMORY_ARRAYS}
+        )
+        for group in groups
+    }
+    return _core.NetworkState(**fields, memories=memories)

@@ -5,8 +5,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from stdpnet import _core
 from stdpnet.runfile import schema
 from stdpnet.runfile.storage import Storage
+from stdpnet.spiking.model import INHIBITORY
 
 
 def check_shapes(storage: Storage, snapshots: list[int]) -> None:
@@ -18,6 +20,11 @@ def check_shapes(storage: Storage, snapshots: list[int]) -> None:
             fits = array.shape == shape and array.dtype.kind == kind
             storage.require(fits, f"{name} has the wrong shape or type")
 
+    def expect_rows(rows: str) -> None:
+        expect("i", (units + 1,), f"{rows}/offsets")
+        for column, dtype in {"post": np.uint32, **schema.COLUMNS}.items():
+            expect(np.dtype(dtype).kind, (len(storage[f"{rows}/post"]),), f"{rows}/{column}")
+
     units = len(storage[schema.INHIBITORY])
     samples = max(len(storage[schema.HISTORY_LEVELS]), 1)
     expect("b", (units,), schema.INHIBITORY, schema.IS_INPUT)
@@ -25,16 +32,20 @@ def check_shapes(storage: Storage, snapshots: list[int]) -> None:
     expect("u", (len(storage[schema.SPIKE_UNITS]),), schema.SPIKE_UNITS)
     expect("i", (samples, 4), schema.HISTORY_LEVELS)
     expect("i", (samples, 2), schema.HISTORY_SPIKES)
+    expect("i", (samples, _core.WEIGHT_BINS), schema.HISTORY_WEIGHTS)
     expect("i", (len(storage[schema.LABELS]),), schema.ONSETS, schema.DURATIONS)
     latest = filter(storage.__contains__, (schema.END, schema.CHECKPOINT_ROWS))
-    for rows in schema.FIXED, *map(schema.snapshot, snapshots), *latest:
-        expect("i", (units + 1,), f"{rows}/offsets")
-        expect("i", (units,), schema.spike_counts(rows))
-        expect("u", (len(storage[f"{rows}/post"]),), f"{rows}/post", f"{rows}/activation")
+    for snapshot in schema.FIXED, *map(schema.snapshot, snapshots), *latest:
+        expect("i", (units,), schema.spike_counts(snapshot))
+        expect("f", (units,), schema.thresholds(snapshot))
+        expect_rows(snapshot)
+        if (inhibitory := schema.rows(snapshot, INHIBITORY)) in storage:
+            expect_rows(inhibitory)
     if schema.INJURED in storage:
         injured = (len(storage[f"{schema.INJURED}/pre"]),)
         expect("i", injured, *(f"{schema.INJURED}/{name}" for name in ("pre", "post", "since")))
         expect("f", injured, f"{schema.INJURED}/weight")
+        expect("u", injured, f"{schema.INJURED}/delay")
 
 
 def read_everything(storage: Storage) -> None:

@@ -2,12 +2,14 @@
 
 import json
 from pathlib import Path
+from typing import Any
 
 from stdpnet import __version__
 from stdpnet.errors import InputError
 from stdpnet.runfile import migration, schema
 from stdpnet.runfile.storage import Storage
 from stdpnet.spiking.config import Config
+from stdpnet.spiking.delays import DelayRanges
 from stdpnet.spiking.protocol import Protocol
 from stdpnet.spiking.stimulus_table import StimulusTable
 
@@ -49,13 +51,22 @@ def open_run(path: Path, writable: bool = False) -> Storage:
 
 def write_protocol(storage: Storage, protocol: Protocol) -> None:
     settings = protocol.config.model_dump_json()
-    storage.put(schema.HEADER, schema.pack_header(settings, list(protocol.tables)))
+    header = schema.pack_header(
+        settings,
+        stimuli=list(protocol.tables),
+        unit_parameters=list(protocol.given_units),
+        own_delays=protocol.given_delays,
+        fixed_have_weights=protocol.fixed_have_weights,
+    )
+    storage.put(schema.HEADER, header)
     storage.put(schema.FORMAT_VERSION, schema.VERSION)
     storage.put(schema.FORMAT_TEXT, schema.FORMAT)
     storage.put(schema.CONFIG_TEXT, settings)
     storage.put(schema.WRITER_TEXT, __version__)
     if schema.INHIBITORY not in storage:
         storage.put(schema.INHIBITORY, protocol.inhibitory)
+        for name, values in protocol.given_units.items():
+            storage.put(f"{schema.UNIT_PARAMETERS}/{name}", values)
     for number, (name, table) in enumerate(protocol.tables.items()):
         if (group := f"{schema.STIMULI}/{number}") not in storage:
             storage.put(f"{group}@name", name)
@@ -70,23 +81,34 @@ def read_config(storage: Storage) -> Config:
 
 
 def read_protocol(storage: Storage) -> Protocol:
-    config, names = _read_header(storage)
+    config, header = _read_header(storage)
     tables = {}
-    for number, name in enumerate(names):
+    for number, name in enumerate(header["stimuli"]):
         group = f"{schema.STIMULI}/{number}"
         amplitudes = storage[f"{group}/amplitudes"][:] if f"{group}/amplitudes" in storage else None
         tables[name] = StimulusTable(
             storage[f"{group}/steps"][:], storage[f"{group}/units"][:], amplitudes
         )
-    return Protocol(config, tables, storage[schema.INHIBITORY][:])
+    delays = header.get("own_delays")
+    return Protocol(
+        config,
+        tables,
+        storage[schema.INHIBITORY][:],
+        given_units={
+            name: storage[f"{schema.UNIT_PARAMETERS}/{name}"][:]
+            for name in header.get("unit_parameters", ())
+        },
+        given_delays=delays and DelayRanges(*map(tuple, delays)),
+        fixed_have_weights=header.get("fixed_have_weights", False),
+    )
 
 
-def _read_header(storage: Storage) -> tuple[Config, list[str]]:
+def _read_header(storage: Storage) -> tuple[Config, dict[str, Any]]:
     text = storage[schema.HEADER][:].tobytes()
     try:
         match json.loads(text):
-            case {"settings": dict(settings), "stimuli": list(names)}:
-                return Config.checked(settings), names
+            case {"settings": dict(settings), "stimuli": list()} as header:
+                return Config.checked(settings), header
     except ValueError as error:
         raise schema.DamagedRun.of(storage.path, f"in its settings: {error}") from error
     raise schema.DamagedRun.of(storage.path, "it has no settings")

@@ -2,13 +2,20 @@
 
 Versions 1 and 2 have the arrays of version 3, except for its header: they keep the settings and
 the stimuli's names in text attributes. Their chunk indexes have no checksums, so a run that is
-continued is first copied into a new file.
+continued is first copied into a new file. Their checkpoints have one trace for each unit, which
+serves it as a source and as a target.
 """
 
 from itertools import count, takewhile
 
+import numpy as np
+
 from stdpnet.runfile import schema
 from stdpnet.runfile.storage import Storage
+from stdpnet.spiking.model import PLASTIC
+
+_TRACE = "checkpoint/trace"
+_RECENT = "checkpoint/recent"
 
 
 def is_old(storage: Storage) -> bool:
@@ -20,4 +27,18 @@ def bring_up_to_date(storage: Storage) -> None:
     if is_old(storage):
         groups = takewhile(storage.__contains__, (f"{schema.STIMULI}/{n}" for n in count()))
         names = [storage[f"{group}@name"] for group in groups]
-        storage.stand_ins[schema.HEADER] = schema.pack_header(storage[schema.CONFIG_TEXT], names)
+        storage.stand_ins[schema.HEADER] = schema.pack_header(
+            storage[schema.CONFIG_TEXT], stimuli=names
+        )
+
+
+def bring_checkpoint_up_to_date(storage: Storage) -> None:
+    """Apart from the rest, as it takes a while and only a run that is continued needs it."""
+    if _TRACE not in storage:
+        return
+    trace = np.abs(storage[_TRACE][:])
+    fired = np.unpackbits(storage[_RECENT][:], bitorder="little").reshape(len(trace), -1)
+    after_last_spike = (fired.shape[1] - fired[:, ::-1].argmax(axis=1)) * fired.any(axis=1)
+    memory = {"target_traces": trace, "source_traces": trace, "source_ticks": after_last_spike}
+    for name, values in memory.items():
+        storage.stand_ins[f"{schema.memory(PLASTIC)}/{name}"] = values

@@ -1,18 +1,21 @@
 """Reads a run's records from its contents, whether those are in a file or in memory."""
 
 from collections.abc import Iterator
+from dataclasses import fields
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from stdpnet import _core
 from stdpnet.runfile import schema
 from stdpnet.runfile.checks import check_ids, check_offsets, check_targets
-from stdpnet.runfile.records import History, Presentations, Probes, Prunings
+from stdpnet.runfile.records import History, Presentations, Probes, Prunings, WeightHistory
 from stdpnet.runfile.schema import Contents
 from stdpnet.spikes.trains import SpikeTrains
 from stdpnet.spiking.config import Config
 from stdpnet.spiking.injuries import NONE_INJURED, Injured
+from stdpnet.spiking.parameters import TOP_ACTIVATION, in_force
 
 
 class Rows(NamedTuple):
@@ -22,6 +25,18 @@ class Rows(NamedTuple):
     post: NDArray[Any]
     activation: NDArray[Any] | None = None
     value: NDArray[Any] | None = None
+    weight: NDArray[Any] | None = None
+    delay: NDArray[Any] | None = None
+
+    def for_core(self) -> _core.Synapses:
+        return _core.Synapses(
+            offsets=self.offsets,
+            targets=self.post,
+            activations=self.activation,
+            values=self.value,
+            weights=self.weight,
+            delays=self.delay,
+        )
 
 
 def steps(contents: Contents) -> int:
@@ -45,12 +60,13 @@ def plastic_group(contents: Contents, step: int | None) -> str:
 
 def rows(contents: Contents, group: str) -> Iterator[Rows]:
     offsets = contents[f"{group}/offsets"][:]
-    names = [f"{group}/{column}" for column in Rows._fields[1:]]
-    columns = [contents[name] for name in names if name in contents]
-    check_offsets(contents, offsets, len(contents[names[0]]))
+    further = (name for name in schema.COLUMNS if f"{group}/{name}" in contents)
+    columns = {name: contents[f"{group}/{name}"] for name in ("post", *further)}
+    check_offsets(contents, offsets, len(columns["post"]))
     for first, last in _ranges(offsets):
         within = slice(offsets[first], offsets[last])
-        piece = Rows(offsets[first : last + 1] - offsets[first], *(c[within] for c in columns))
+        cut = {name: column[within] for name, column in columns.items()}
+        piece = Rows(offsets[first : last + 1] - offsets[first], **cut)
         check_ids(contents, piece.post, len(offsets) - 1)
         check_targets(contents, piece.offsets, piece.post)
         yield piece
@@ -62,6 +78,10 @@ def fixed_rows(contents: Contents) -> Iterator[Rows]:
 
 def spike_counts(contents: Contents, step: int | None) -> NDArray[np.int64]:
     return np.asarray(contents[schema.spike_counts(plastic_group(contents, step))][:])
+
+
+def thresholds(contents: Contents, step: int | None) -> NDArray[np.float32]:
+    return np.asarray(contents[schema.thresholds(plastic_group(contents, step))][:])
 
 
 def recorded_spike_count(contents: Contents) -> int:
@@ -108,6 +128,21 @@ def history(contents: Contents, config: Config) -> History:
     return History(times, levels, *np.vstack([[np.nan, np.nan], rates]).T)
 
 
+def weight_history(contents: Contents, config: Config) -> WeightHistory:
+    past = history(contents, config)
+    edges = np.linspace(0, in_force(config).weight_max, _core.WEIGHT_BINS + 1)
+    if not config.is_continuous:
+        counts = np.zeros((len(past), _core.WEIGHT_BINS), np.int64)
+        bins = np.array([1, 2, TOP_ACTIVATION]) * _core.WEIGHT_BINS // TOP_ACTIVATION
+        counts[:, np.minimum(bins, _core.WEIGHT_BINS - 1)] = past.levels[:, 1:]
+    elif schema.END in contents:
+        earlier = contents[schema.HISTORY_WEIGHTS][: len(past) - 1]
+        counts = np.vstack([earlier, contents[schema.END_WEIGHTS]])
+    else:
+        counts = contents[schema.HISTORY_WEIGHTS][:]
+    return WeightHistory(past.times, counts, edges)
+
+
 def presentations(contents: Contents) -> Presentations:
     labels = np.strings.decode(contents[schema.LABELS][:], errors="ignore")
     return Presentations(contents[schema.ONSETS][:], contents[schema.DURATIONS][:], labels)
@@ -131,7 +166,8 @@ def prunings(contents: Contents) -> Prunings:
 def injured(contents: Contents) -> Injured:
     if schema.INJURED not in contents:
         return NONE_INJURED
-    return Injured(*(contents[f"{schema.INJURED}/{name}"][:] for name in NONE_INJURED.arrays()))
+    *needed, delay = (f"{schema.INJURED}/{column.name}" for column in fields(Injured))
+    return Injured(*(contents[name][:] for name in needed + [delay] * (delay in contents)))
 
 
 def _ranges(offsets: NDArray[Any]) -> Iterator[tuple[int, int]]:

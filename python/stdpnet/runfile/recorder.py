@@ -12,7 +12,8 @@ from stdpnet.runfile import checkpoint, schema
 from stdpnet.runfile.header import write_protocol
 from stdpnet.runfile.recording import Recording
 from stdpnet.runfile.storage import Storage
-from stdpnet.spiking.core import FIXED, in_pieces
+from stdpnet.spiking.core import in_pieces
+from stdpnet.spiking.model import FIXED, PLASTIC
 from stdpnet.spiking.network import Network
 from stdpnet.spiking.protocol import Protocol
 
@@ -30,6 +31,7 @@ class Recorder:
         self.plastic_at_start = len(recording.series[f"{schema.snapshot(0)}/post"])
         self.plastic_at_last_sample = int(recording.series[schema.HISTORY_LEVELS][-1:][:, 1:].sum())
         self._config = config = network.protocol.config
+        self._v_rest = network.model.units.v_rest[list(config.probe_units)].astype(np.float32)
         self._chosen = None
         if config.record_units is not None:
             self._chosen = np.isin(np.arange(network.unit_count), config.record_units)
@@ -45,16 +47,21 @@ class Recorder:
         units = network.unit_count
         _start_series(recording, network.protocol)
         fixed = watched(in_pieces(partial(network.core.synapses, FIXED), units))
-        recording.put_rows(schema.FIXED, fixed, units, expected=100 * units)
-        living = sum(network.core.tally().living_by_level)
-        checkpoint.put_snapshot(network, recording, schema.snapshot(0), living, watched)
+        recording.put_rows(schema.FIXED, fixed, units, 100 * units, network.model.columns(FIXED))
+        checkpoint.put_snapshot(network, recording, schema.snapshot(0), watched)
         recorder = cls(network, recording, storage)
         recorder._sample()
         network.begin_due_phase()
         return recorder
 
     def surviving_fraction(self, as_stored: bool = False) -> float:
-        living = sum(self.network.core.tally(as_stored=as_stored).living_by_level)
+        """What is `as_stored` may be 250 ms old, but spares catching up every synapse."""
+        core = self.network.core
+        living = (
+            core.living_as_stored(PLASTIC)
+            if as_stored
+            else sum(core.tally(PLASTIC).living_by_level)
+        )
         return living / max(self.plastic_at_start, 1)
 
     def advance(self, stop: int) -> None:
@@ -104,7 +111,7 @@ class Recorder:
             append(schema.DURATIONS, [stimulus.duration])
             append(schema.LABELS, [stimulus.label(index).encode()])
         if probes := len(config.probe_units):
-            append(schema.PROBED_POTENTIAL, stretch.potentials.reshape(-1, probes) + config.v_rest)
+            append(schema.PROBED_POTENTIAL, stretch.potentials.reshape(-1, probes) + self._v_rest)
         if probes := len(config.probe_synapses):
             append(schema.PROBED_VALUE, stretch.values.reshape(-1, probes))
             append(schema.PROBED_ACTIVATION, stretch.activations.reshape(-1, probes))
@@ -128,16 +135,18 @@ class Recorder:
         """Takes whatever is due at the network's present step."""
         network = self.network
         if network.step % self._config.history_interval == 0:
-            levels = network.core.tally().living_by_level
+            tally = network.core.tally(PLASTIC)
+            levels = tally.living_by_level
             counts = network.core.spike_counts()
             inhibitory = counts @ network.inhibitory
             self.plastic_at_last_sample = sum(levels)
             lost = self.plastic_at_start - sum(levels)
             self.recording.append(schema.HISTORY_LEVELS, [[lost, *levels]])
             self.recording.append(schema.HISTORY_SPIKES, [[counts.sum() - inhibitory, inhibitory]])
+            if self._config.is_continuous:
+                self.recording.append(schema.HISTORY_WEIGHTS, [tally.living_by_weight])
         if network.step and network.step in self._config.snapshots:
-            group = schema.snapshot(network.step)
-            checkpoint.put_snapshot(network, self.recording, group, self.plastic_at_last_sample)
+            checkpoint.put_snapshot(network, self.recording, schema.snapshot(network.step))
 
 
 def _start_series(recording: Recording, protocol: Protocol) -> None:
@@ -149,6 +158,8 @@ def _start_series(recording: Recording, protocol: Protocol) -> None:
     recording.append(schema.SPIKE_OFFSETS, [0])
     recording.start(schema.HISTORY_LEVELS, np.int64, 256, (4,))
     recording.start(schema.HISTORY_SPIKES, np.int64, 256, (2,))
+    if config.is_continuous:
+        recording.start(schema.HISTORY_WEIGHTS, np.int64, 256, (_core.WEIGHT_BINS,))
     recording.start(schema.ONSETS, np.int64, 128)
     recording.start(schema.DURATIONS, np.int64, 128)
     recording.start(schema.LABELS, _LABEL, 128)

@@ -16,7 +16,10 @@ from stdpnet.runfile.storage import Storage, StoredArray
 
 _HELD_BYTES = 1 << 22
 _BYTES_TO_HOLD_AN_ARRAY = 200
-_IN_THE_CORE = {"post": "targets", "activation": "activations", "value": "values"}
+
+
+def in_the_core(column: str) -> str:
+    return "targets" if column == "post" else f"{column}s"
 
 
 class Series:
@@ -131,8 +134,7 @@ class Recording:
         series = self._unwritten[name] = self.series[name]
         if (array := np.array(rows, series.dtype)).size:
             series.append(array)
-            is_spikes = name == schema.SPIKE_UNITS
-            self.byte_count += schema.BYTES_A_SPIKE * array.size if is_spikes else array.nbytes
+            self.byte_count += schema.bytes_on_disk(name, array)
             self.held_bytes += array.nbytes + _BYTES_TO_HOLD_AN_ARRAY
         if self.held_bytes > _HELD_BYTES:
             self.write()
@@ -150,14 +152,14 @@ class Recording:
         columns: Iterable[str] = (),
     ) -> None:
         """About `expected` synapses with their further `columns`, a piece at a time."""
-        kinds = {"post": schema.unit_dtype(units), "activation": np.uint8, "value": np.float32}
+        kinds = {"post": schema.unit_dtype(units), **schema.COLUMNS}
         for column in (columns := ["post", *columns]):
             self.start(f"{group}/{column}", kinds[column], expected)
         offsets = [np.zeros(1, np.int64)]
         for piece in pieces:
             offsets.append(piece.offsets[1:] + offsets[-1][-1])
             for column in columns:
-                self.append(f"{group}/{column}", getattr(piece, _IN_THE_CORE[column]))
+                self.append(f"{group}/{column}", getattr(piece, in_the_core(column)))
         self.put(f"{group}/offsets", np.concatenate(offsets))
 
     def write(self) -> None:

@@ -1,6 +1,7 @@
 """What a run hands out, besides spikes and synapses. Times are in ms."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,6 +18,16 @@ class History(Columns):
     """Plastic synapses at levels 0 (pruned) to 3, one column each."""
     excitatory_rate: NDArray[np.float64]
     inhibitory_rate: NDArray[np.float64]
+
+
+class WeightHistory(NamedTuple):
+    """The living plastic synapses by weight, at the times of the history."""
+
+    times: NDArray[np.int64]
+    counts: NDArray[np.int64]
+    """Times by bins. As in `numpy.histogram`, the last bin holds its upper edge too."""
+    edges: NDArray[np.float64]
+    """In mV."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -42,7 +53,7 @@ class Probes(Columns):
     potential: NDArray[np.float32]
     """V, in mV."""
     value: NDArray[np.float32]
-    """L, which is NaN once the synapse is pruned."""
+    """L, or a continuous weight in mV. It is NaN once the synapse is pruned."""
     activation: NDArray[np.uint8]
 
 

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from stdpnet.errors import InputError
+from stdpnet.spiking.model import PLASTIC
 
 FORMAT = "stdpnet-run"
 VERSION = 3
@@ -24,12 +25,14 @@ WRITER_TEXT = "@stdpnet_version"
 
 INHIBITORY = "units/inhibitory"
 IS_INPUT = "units/is_input"
+UNIT_PARAMETERS = "units/parameters"
 STIMULI = "stimuli"
 
 SPIKE_OFFSETS = "spikes/offsets"
 SPIKE_UNITS = "spikes/units"
 HISTORY_LEVELS = "history/levels"
 HISTORY_SPIKES = "history/spikes"
+HISTORY_WEIGHTS = "history/weights"
 ONSETS = "presentations/onset"
 DURATIONS = "presentations/duration"
 LABELS = "presentations/label"
@@ -44,10 +47,14 @@ RECORDED = ("spikes", "history", "presentations", "probes", PRUNINGS, FIXED, SNA
 
 END = "synapses/end"
 END_LEVELS = "synapses/end@levels"
+END_WEIGHTS = "synapses/end@weights"
 END_PRUNINGS = "synapses/end/prunings"
 INJURED = "synapses/injured"
 CHECKPOINT = "checkpoint"
 CHECKPOINT_ROWS = "checkpoint/synapses"
+
+COLUMNS = {"activation": np.uint8, "value": np.float32, "weight": np.float32, "delay": np.uint8}
+"""What rows of synapses may have, besides `offsets` and `post`."""
 
 PIECE = 1 << 20
 """Long arrays are read and copied about this many entries at a time."""
@@ -63,9 +70,22 @@ def spike_counts(group: str) -> str:
     return f"{group}/spike_counts"
 
 
-def pack_header(settings: str, stimuli: list[str]) -> NDArray[np.uint8]:
-    """From the settings as JSON, and the names of the user's stimuli."""
-    text = f'{{"settings": {settings}, "stimuli": {json.dumps(stimuli)}}}'
+def thresholds(group: str) -> str:
+    return f"{group}/threshold"
+
+
+def rows(snapshot: str, group: str) -> str:
+    """Where a snapshot has one of the model's learning groups."""
+    return snapshot if group == PLASTIC else f"{snapshot}/{group}"
+
+
+def memory(group: str) -> str:
+    return f"{CHECKPOINT}/memory/{group}"
+
+
+def pack_header(settings: str, **others: Any) -> NDArray[np.uint8]:
+    """From the settings as JSON, and what says which of the user's arrays there are."""
+    text = f'{{"settings": {settings}, {json.dumps(others).removeprefix("{")}'
     return np.frombuffer(text.encode(errors="replace"), np.uint8)
 
 
@@ -76,6 +96,10 @@ def unit_dtype(units: int) -> type[np.unsignedinteger[Any]]:
 def is_compressed(name: str, dtype: DTypeLike) -> bool:
     """Only the spikes of large grids are worth it: they shrink from 4 bytes to under 1.5."""
     return name == SPIKE_UNITS and np.dtype(dtype) == np.uint32
+
+
+def bytes_on_disk(name: str, rows: NDArray[Any]) -> int:
+    return BYTES_A_SPIKE * rows.size if is_compressed(name, rows.dtype) else rows.nbytes
 
 
 class Array(Protocol):

@@ -18,10 +18,12 @@ from stdpnet.runfile import header, reader, schema
 from stdpnet.runfile.checkpoint import has_begun
 from stdpnet.runfile.checks import check_shapes
 from stdpnet.runfile.recorder import Recorder
+from stdpnet.runfile.recording import in_the_core
 from stdpnet.runfile.schema import Contents
 from stdpnet.runfile.storage import Storage
 from stdpnet.spiking.config import Config
-from stdpnet.spiking.core import PLASTIC, in_pieces
+from stdpnet.spiking.core import in_pieces
+from stdpnet.spiking.model import PLASTIC, Model
 from stdpnet.spiking.protocol import Protocol
 
 T = TypeVar("T")
@@ -59,6 +61,9 @@ class FileSource:
         self._refresh()
         return self._config
 
+    def model(self) -> Model:
+        return self.protocol().model
+
     def units(self) -> Units:
         self._refresh()
         return self._units
@@ -67,8 +72,8 @@ class FileSource:
         with header.open_run(self.path) as storage:  # Its own, as it may outlast any other read.
             yield from read(storage)
 
-    def plastic_rows(self, step: int | None) -> Iterator[reader.Rows]:
-        return self.stream(partial(_plastic_rows, step))
+    def learning_rows(self, group: str, step: int | None) -> Iterator[reader.Rows]:
+        return self.stream(partial(_snapshot_rows, group, step))
 
     def _refresh(self) -> None:
         """Users index `units` in loops, so it is read again only once the file has changed."""
@@ -96,14 +101,19 @@ class LiveSource:
             schema.STEPS: lambda: network.step,
             schema.INHIBITORY: lambda: network.inhibitory,
             schema.IS_INPUT: lambda: network.is_input,
-            schema.END_LEVELS: lambda: network.core.tally().living_by_level,
-            schema.END_PRUNINGS: lambda: network.core.tally().prunings,
+            schema.END_LEVELS: lambda: network.core.tally(PLASTIC).living_by_level,
+            schema.END_WEIGHTS: lambda: network.core.tally(PLASTIC).living_by_weight,
+            schema.END_PRUNINGS: lambda: network.core.tally(PLASTIC).prunings,
             schema.spike_counts(schema.END): network.core.spike_counts,
+            schema.thresholds(schema.END): network.thresholds,
         }
 
     def __contains__(self, name: str) -> bool:
         if name == schema.END:
             return has_begun(self._network)
+        group, _, column = name.rpartition("/")
+        if group == schema.INJURED:
+            return column in self._network.injured.arrays()
         return name == schema.INJURED or name in self._present or name in self._series
 
     def __getitem__(self, name: str) -> Any:
@@ -128,6 +138,9 @@ class LiveSource:
     def config(self) -> Config:
         return self.protocol().config
 
+    def model(self) -> Model:
+        return self._network.model
+
     def units(self) -> Units:
         with self._turn():
             inputs_as_of = self._network.phase, self._network.phase.start < self._network.step
@@ -145,24 +158,27 @@ class LiveSource:
                 return
             yield piece
 
-    def plastic_rows(self, step: int | None) -> Iterator[reader.Rows]:
-        return self.stream(self._present_rows if step is None else partial(_plastic_rows, step))
+    def learning_rows(self, group: str, step: int | None) -> Iterator[reader.Rows]:
+        if step is None:
+            return self.stream(partial(self._present_rows, group))
+        return self.stream(partial(_snapshot_rows, group, step))
 
-    def _present_rows(self, _: Contents) -> Iterator[reader.Rows]:
+    def _present_rows(self, group: str, _: Contents) -> Iterator[reader.Rows]:
         network = self._network
         revision = network.revision
-        for piece in in_pieces(partial(network.core.synapses, PLASTIC), network.unit_count):
+        for piece in in_pieces(partial(network.core.synapses, group), network.unit_count):
             if network.revision != revision:
                 raise InputError("The simulation went on while its synapses were being read.")
-            yield reader.Rows(piece.offsets, piece.targets, piece.activations)
+            names = ["post", *network.model.columns(group)]
+            yield reader.Rows(piece.offsets, **{n: getattr(piece, in_the_core(n)) for n in names})
 
     @property
     def _series(self) -> dict[str, Any]:
         return self.recorder.recording.series
 
 
-def _plastic_rows(step: int | None, contents: Contents) -> Iterator[reader.Rows]:
-    return reader.rows(contents, reader.plastic_group(contents, step))
+def _snapshot_rows(group: str, step: int | None, contents: Contents) -> Iterator[reader.Rows]:
+    return reader.rows(contents, schema.rows(reader.plastic_group(contents, step), group))
 
 
 def _units(contents: Contents, size: int) -> Units:

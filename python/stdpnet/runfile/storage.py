@@ -6,6 +6,7 @@ import threading
 import weakref
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
 
@@ -196,11 +197,15 @@ class StoredArray:
         end = len(self)
         with _reporting_damage(self._storage.path):  # The last chunk is read to be extended.
             self._dataset.resize(end + len(rows), axis=0)
-            if compression.has_its_filters(self._dataset):
+            if self._is_compressed:
                 compression.write_compressed(self._dataset, end, rows)
             else:
                 self._dataset[end:] = rows
         self._storage.raise_any_failure()
+
+    @cached_property
+    def _is_compressed(self) -> bool:
+        return compression.has_its_filters(self._dataset)
 
     def move_to(self, storage: Storage) -> None:
         """From now on, reads a copy in another file."""

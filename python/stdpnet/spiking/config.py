@@ -10,6 +10,7 @@ from pydantic import BeforeValidator, Field, field_validator, model_validator
 from stdpnet.errors import InputError, choose
 from stdpnet.fields import (
     AnyCase,
+    Delays,
     Listed,
     Milliseconds,
     Millivolts,
@@ -23,11 +24,17 @@ from stdpnet.fields import (
     normalise_keys,
 )
 from stdpnet.spiking.presets import DEFAULT_PRESET, PRESETS
+from stdpnet.spiking.rules import CONTINUOUS_RULES, refuse_unused
 from stdpnet.times import format_ms, to_steps
 
 SEQUENCES = ("AA", "BB", "AB", "BA", "AB|BA")
 STIMULI = ("none", "bars", "random", "classes", *SEQUENCES)
 LARGEST_SIZE = 10_000
+
+TimeConstant = Annotated[Milliseconds, Field(ge=0.1)]
+Amount = Annotated[float, Field(ge=0, le=1e4)]
+Inhibition = Annotated[float, Field(ge=-1e4, le=0)]
+GreatestWeight = Annotated[float, Field(ge=1e-6, le=1e4)]
 
 
 class StimulusSettings(Settings):
@@ -84,23 +91,65 @@ class Config(Conditions):
     alpha_inhibitory: Share = 0.2
     sigma_inhibitory: float = Field(75, ge=1e-3, le=1e6)
     phi_inhibitory: Share = 0
+    delay: Delays = (2, 2)
+    conduction_speed: float | None = Field(None, ge=1e-3, le=1e6)
+    """In cells a ms."""
 
+    # A setting that is None follows another: see parameters.py.
     v_rest: Millivolts = -78
+    v_rest_excitatory: Millivolts | None = None
+    v_rest_inhibitory: Millivolts | None = None
     threshold: Millivolts = -40
-    tau_mem: Milliseconds = Field(15, ge=0.1)
+    threshold_excitatory: Millivolts | None = None
+    threshold_inhibitory: Millivolts | None = None
+    tau_mem: TimeConstant = 15
+    tau_mem_excitatory: TimeConstant | None = None
+    tau_mem_inhibitory: TimeConstant | None = None
     refractory_excitatory: Steps = Field(2, le=100_000)
     refractory_inhibitory: Steps = Field(1, le=100_000)
-    psp_excitatory: float = Field(0.84, ge=0, le=1e4)
-    psp_inhibitory: float = Field(-2.8, ge=-1e4, le=0)
+    psp_excitatory: Amount = 0.84
+    psp_inhibitory: Inhibition = -2.8
+    psp_ee: Amount | None = None
+    psp_ei: Amount | None = None
+    psp_ie: Inhibition | None = None
+    psp_ii: Inhibition | None = None
     background_rate: float = Field(10, ge=0, le=1000)
     background_inputs: float = Field(100, ge=0, le=1e4)
     background_psp: Millivolts = 0.84
 
-    tau_syn: Milliseconds = Field(14, ge=0.1)
+    rule: Annotated[Literal["levels", "additive", "multiplicative", "triplet"], AnyCase] = "levels"
+    tau_syn: TimeConstant = 14
+    tau_plus: TimeConstant | None = None
+    tau_minus: TimeConstant | None = None
+
     tau_act: Milliseconds = Field(11_000, ge=100)
-    trace_max: float = Field(2, ge=0, le=1e4)
+    trace_max: Amount = 2
+    a_plus: Amount | None = None
+    a_minus: Amount | None = None
     bands: Annotated[Literal["relative", "absolute"], AnyCase] = "relative"
     band_width: float = Field(20, ge=1e-2, le=1e6)
+
+    learning_rate: Share = 0.01
+    depression_ratio: Amount = 1.05
+    weight_max: GreatestWeight | None = None
+    prune_below: float = Field(0.05, ge=0, lt=1)
+    strong_above: float = Field(0.75, gt=0, le=1)
+
+    a2_plus: Amount = 0
+    a3_plus: Amount = 1
+    a2_minus: Amount = 1
+    a3_minus: Amount = 0
+    tau_x: TimeConstant = 101
+    tau_y: TimeConstant = 114
+
+    inhibitory_rule: Annotated[Literal["none", "vogels"], AnyCase] = "none"
+    inhibitory_learning_rate: Share = 0.001
+    inhibitory_weight_max: GreatestWeight | None = None
+    tau_inhibitory: TimeConstant = 20
+    homeostasis: Annotated[Literal["none", "threshold", "scaling"], AnyCase] = "none"
+    homeostasis_rate: Share = 0.005
+    target_rate: float = Field(10, gt=0, le=1000)
+
     pruning_until: Steps | None = None
     schedule: Annotated[tuple[dict[str, Any], ...], Listed] = ()
     """Each entry holds a time `at`, and the conditions and interventions that begin then."""
@@ -125,8 +174,11 @@ class Config(Conditions):
 
     @model_validator(mode="after")
     def _check_together(self) -> Self:
-        if self.threshold < self.v_rest + 1e-3:
-            raise ValueError(f"threshold ({self.threshold}) must be above v_rest ({self.v_rest})")
+        if self.homeostasis == "scaling" and not self.is_continuous:
+            raise ValueError(
+                "homeostasis=scaling needs continuous weights, and the level rule has only three. "
+                f"Set homeostasis=threshold, or rule={'|'.join(CONTINUOUS_RULES)}"
+            )
         for start, stop in self.record_windows or ():
             if start >= stop:
                 raise ValueError(f"The record window from {format_ms(start)} must end later")
@@ -134,6 +186,16 @@ class Config(Conditions):
             raise InputError('Each schedule entry needs a time, as in at = "250s".')
         reduce(Conditions.after, self.timeline(), self.first_conditions())
         return self
+
+    @property
+    def is_continuous(self) -> bool:
+        return self.rule in CONTINUOUS_RULES
+
+    def by_type(self, name: str) -> tuple[float, float]:
+        """A parameter of the excitatory units, and of the inhibitory ones."""
+        own = (getattr(self, f"{name}_{kind}") for kind in ("excitatory", "inhibitory"))
+        excitatory, inhibitory = (getattr(self, name) if value is None else value for value in own)
+        return excitatory, inhibitory
 
     def first_conditions(self) -> Conditions:
         return Conditions.model_construct(
@@ -155,10 +217,10 @@ def resolve(settings: Mapping[str, Any]) -> Config:
     values = PRESETS[preset] | given | {"preset": preset}
     if values.get("seed") is None:
         values["seed"] = secrets.randbelow(2**31)
-    if lower_case(values.get("pruning")) != "interrupted":
-        return Config.checked(values)
-    config = Config.checked(values | {"pruning": True})
-    if config.pruning_until is not None:
+    is_interrupted = lower_case(values.get("pruning")) == "interrupted"
+    config = Config.checked(values | {"pruning": True} if is_interrupted else values)
+    refuse_unused(config, Config.checked(PRESETS[preset] | {"preset": preset, "seed": 0}), given)
+    if not is_interrupted or config.pruning_until is not None:
         return config
     if not config.duration:
         raise InputError("Interrupted pruning needs a duration, or a time in pruning_until.")

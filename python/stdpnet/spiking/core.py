@@ -1,105 +1,50 @@
-"""Builds the core's network from the settings, and moves its synapses in and out in pieces."""
+"""Builds the core's network from a model, and moves its synapses in and out in pieces."""
 
 from collections.abc import Callable, Iterator
 from functools import partial
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import NDArray
 
 from stdpnet import _core
-from stdpnet._core import Population, Projection
+from stdpnet._core import Population
 from stdpnet.errors import InputError
 from stdpnet.machine import instruction_set
 from stdpnet.spiking.config import Config
+from stdpnet.spiking.delays import delays_by_rule, ranges_by_rule
 from stdpnet.spiking.grid import connectivity
-
-# The names of the groups of projections.
-FIXED = "fixed"
-PLASTIC = "plastic"
-INJURED = "injured"
+from stdpnet.spiking.model import FIXED, INHIBITORY, INJURED, PLASTIC, Model
+from stdpnet.spiking.stores import inhibitory_store, plastic_store
 
 _SYNAPSES_A_PIECE = 1 << 20
+_E = Population.excitatory
+_I = Population.inhibitory
 
 
-def core_parameters(config: Config) -> dict[str, float]:
-    scaled = connectivity(config)
-    return {
-        "threshold": config.threshold - config.v_rest,
-        "tau_mem": config.tau_mem,
-        "refractory_excitatory": config.refractory_excitatory,
-        "refractory_inhibitory": config.refractory_inhibitory,
-        "psp_plastic": scaled.psp_plastic,
-        "psp_excitatory": config.psp_excitatory,
-        "psp_inhibitory": scaled.psp_inhibitory,
-        "background_probability": config.background_rate / 1000,
-        "background_psp": config.background_inputs * config.background_psp,
-        "tau_syn": config.tau_syn,
-        "tau_act": config.tau_act,
-        "trace_max": config.trace_max,
-        "band_width": config.band_width,
-        "band_spacing": config.band_width if config.bands == "absolute" else 0,
-    }
-
-
-def make_network(
-    parameters: dict[str, float], inhibitory: ArrayLike, threads: int, log_prunings: bool = False
-) -> _core.Network:
-    """From `core_parameters`, with the model's projections but no synapses yet."""
+def unwired_network(model: Model, threads: int) -> _core.Network:
+    """With the model's projections and probes, but no synapses yet."""
+    config, values, units = model.config, model.values, model.units
     network = _core.Network(
-        units=_core.UnitParameters(
-            threshold=parameters["threshold"],
-            tau_mem=parameters["tau_mem"],
-            refractory_excitatory=int(parameters["refractory_excitatory"]),
-            refractory_inhibitory=int(parameters["refractory_inhibitory"]),
+        units=_core.UnitTable(
+            threshold=units.threshold - units.v_rest,
+            tau_mem=units.tau_mem,
+            refractory=units.refractory,
         ),
-        psps=_core.Psps(
-            excitatory_to_excitatory=parameters["psp_plastic"],
-            excitatory_to_inhibitory=parameters["psp_excitatory"],
-            from_inhibitory=parameters["psp_inhibitory"],
-        ),
+        psps=_core.Psps(ee=values.psp_ee, ei=values.psp_ei, ie=values.psp_ie, ii=values.psp_ii),
         background=_core.BackgroundParameters(
-            probability=parameters["background_probability"], psp=parameters["background_psp"]
+            probability=config.background_rate / 1000,
+            psp=config.background_inputs * config.background_psp,
         ),
-        inhibitory=inhibitory,
+        homeostasis=_core.Homeostasis(
+            regulated=getattr(_core.Regulated, config.homeostasis),
+            target=config.target_rate / 1000,
+            rate=config.homeostasis_rate,
+        ),
+        inhibitory=model.inhibitory,
         threads=threads,
         instruction_set=instruction_set(),
     )
-    rule = _core.LevelRule(
-        tau_syn=parameters["tau_syn"],
-        tau_act=parameters["tau_act"],
-        trace_max=parameters["trace_max"],
-        band_width=parameters["band_width"],
-        band_spacing=parameters["band_spacing"],
-    )
-    _set_projections(network, _core.level_store(rule, log_prunings=log_prunings))
-    return network
-
-
-def _set_projections(network: _core.Network, plastic: _core.StoreKind) -> None:
-    excitatory = Population.excitatory
-    inhibitory = Population.inhibitory
-    # The fixed synapses transmit first, which gives the plastic rows time to reach the cache.
-    network.set_group(
-        FIXED,
-        [
-            Projection(source=inhibitory, target=Population.all, store=_core.fixed_store()),
-            Projection(source=excitatory, target=inhibitory, store=_core.fixed_store()),
-        ],
-    )
-    network.set_group(PLASTIC, [Projection(source=excitatory, target=excitatory, store=plastic)])
-
-
-def freeze(network: _core.Network, synapses: _core.Synapses) -> None:
-    """Makes these the injured synapses, and takes them out of the plastic projection."""
-    excitatory = Population.excitatory
-    frozen = Projection(source=excitatory, target=excitatory, store=_core.weighted_store())
-    network.disconnect(PLASTIC, synapses)
-    network.set_group(INJURED, [frozen])
-    network.connect([INJURED], synapses)
-
-
-def unwired_network(config: Config, inhibitory: ArrayLike, threads: int) -> _core.Network:
-    network = make_network(core_parameters(config), inhibitory, threads, config.record_prunings)
+    _set_projections(network, model)
     pre, post = np.array(config.probe_synapses, np.uint32).reshape(-1, 2).T
     network.set_probes(
         interval=config.probe_interval, units=config.probe_units, sources=pre, targets=post
@@ -107,7 +52,41 @@ def unwired_network(config: Config, inhibitory: ArrayLike, threads: int) -> _cor
     return network
 
 
-def drawn_wiring(config: Config, inhibitory: ArrayLike, threads: int) -> Iterator[_core.Synapses]:
+def _set_projections(network: _core.Network, model: Model) -> None:
+    fixed = _core.weighted_store() if model.fixed_have_weights else _core.fixed_store()
+    inhibition_learns = INHIBITORY in model.learning_groups
+    # The fixed synapses transmit first, which gives the plastic rows time to reach the cache.
+    network.set_group(
+        FIXED,
+        [
+            _projection(model, _I, _I if inhibition_learns else Population.all, fixed),
+            _projection(model, _E, _I, fixed),
+        ],
+    )
+    network.set_group(PLASTIC, [_projection(model, _E, _E, plastic_store(model))])
+    if inhibition_learns:
+        network.set_group(INHIBITORY, [_projection(model, _I, _E, inhibitory_store(model))])
+
+
+def _projection(
+    model: Model, source: Population, target: Population, store: _core.StoreKind
+) -> _core.Projection:
+    least, greatest = model.delays.excitatory if source == _E else model.delays.inhibitory
+    return _core.Projection(
+        source=source, target=target, store=store, least_delay=least, greatest_delay=greatest
+    )
+
+
+def freeze(network: _core.Network, model: Model, synapses: _core.Synapses) -> None:
+    """Makes these the injured synapses, and takes them out of the plastic projection."""
+    network.disconnect(PLASTIC, synapses)
+    network.set_group(INJURED, [_projection(model, _E, _E, _core.weighted_store())])
+    network.connect([INJURED], synapses)
+
+
+def drawn_wiring(
+    config: Config, inhibitory: NDArray[np.bool_], threads: int
+) -> Iterator[_core.Synapses]:
     rule = connectivity(config)
     wiring = _core.Wiring(
         side=config.size,
@@ -116,7 +95,16 @@ def drawn_wiring(config: Config, inhibitory: ArrayLike, threads: int) -> Iterato
         inhibitory_kernel=rule.inhibitory.on_torus(config.size),
         seed=config.seed,
     )
-    return in_pieces(partial(wiring.draw, threads=threads), config.size**2)
+
+    def draw_with_delays(first: int, last: int) -> _core.Synapses:
+        rows = wiring.draw(first, last, threads=threads)
+        pre = np.arange(first, last, dtype=np.uint32).repeat(np.diff(rows.offsets))
+        delays = delays_by_rule(config, inhibitory, pre, rows.targets)
+        return _core.Synapses(offsets=rows.offsets, targets=rows.targets, delays=delays)
+
+    if ranges_by_rule(config).are_one:
+        return in_pieces(partial(wiring.draw, threads=threads), config.size**2)
+    return in_pieces(draw_with_delays, config.size**2)
 
 
 def in_pieces(
@@ -133,9 +121,10 @@ def in_pieces(
         sources = max(1, min(4 * sources, fitting))
 
 
-def check_probed_synapses(network: _core.Network, config: Config) -> None:
-    for pre, post in config.probe_synapses:
-        targets = network.synapses(PLASTIC, pre, pre + 1).targets
+def check_probed_synapses(network: _core.Network, model: Model) -> None:
+    for pre, post in model.config.probe_synapses:
+        rows = (network.synapses(group, pre, pre + 1) for group in model.learning_groups)
+        targets = np.concatenate([row.targets for row in rows])
         if post not in targets:
             raise InputError(
                 f"In probe_synapses, {pre}:{post} is not a plastic synapse. Unit {pre} has "

@@ -1,10 +1,12 @@
 """A user's own unit types and wiring, from arrays, a matrix or a networkx graph."""
 
+from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from stdpnet import _core
 from stdpnet.errors import InputError
 
 
@@ -13,11 +15,20 @@ class Rows(NamedTuple):
 
     offsets: NDArray[np.intp]
     targets: NDArray[np.uint32]
+    # Where the user has chosen them, for every synapse.
+    activations: NDArray[np.uint8] | None = None
+    weights: NDArray[np.float32] | None = None
+    delays: NDArray[np.uint8] | None = None
+    fixed_have_weights: bool = False
+
+    @property
+    def pre(self) -> NDArray[np.int64]:
+        return np.arange(len(self.offsets) - 1).repeat(np.diff(self.offsets))
 
 
 def unit_types(wiring: Any, inhibitory: Any) -> NDArray[np.bool_] | None:
     """The given types, or those in a graph's `inhibitory` node attribute."""
-    if inhibitory is None and _is_graph(wiring):
+    if inhibitory is None and is_graph(wiring):
         types = [wiring.nodes[node].get("inhibitory") for node in _nodes(wiring)]
         if any(value is not None for value in types):
             inhibitory = types
@@ -31,7 +42,7 @@ def unit_types(wiring: Any, inhibitory: Any) -> NDArray[np.bool_] | None:
 
 def stated_unit_count(wiring: Any) -> int | None:
     """Lists of edges do not say how many units there are."""
-    if _is_graph(wiring):
+    if is_graph(wiring):
         return len(wiring)
     return int(wiring.shape[0]) if getattr(wiring, "ndim", 0) == 2 else None
 
@@ -56,13 +67,30 @@ def to_rows(wiring: Any, units: int) -> Rows:
     return Rows(pre.searchsorted(np.arange(units + 1)), post.astype(np.uint32))
 
 
+def joined_rows(pieces: Iterable[_core.Synapses]) -> Rows:
+    lengths, targets = zip(
+        *((np.diff(piece.offsets), piece.targets) for piece in pieces), strict=True
+    )
+    return Rows(np.concatenate([[0], *lengths]).cumsum(), np.concatenate(targets))
+
+
+def is_edge_list(wiring: Any) -> bool:
+    return isinstance(wiring, tuple | list) and len(wiring) == 2
+
+
+def edge_order(wiring: Any) -> NDArray[np.intp]:
+    """Where each synapse of the rows stands in a list of edges."""
+    pre, post = wiring
+    return np.lexsort((post, pre))
+
+
 def _edges(wiring: Any) -> Any:
-    if _is_graph(wiring):
+    if is_graph(wiring):
         if not wiring.is_directed():
             raise InputError("The wiring must be a directed graph. Call its to_directed().")
         _nodes(wiring)
         return np.array(list(wiring.edges()), np.int64).reshape(-1, 2).T
-    if isinstance(wiring, tuple | list) and len(wiring) == 2:
+    if is_edge_list(wiring):
         return wiring
     if stated_unit_count(wiring) is None or wiring.shape[0] != wiring.shape[1]:
         raise InputError(
@@ -74,8 +102,8 @@ def _edges(wiring: Any) -> Any:
     matrix = coo_array(wiring)
     if not np.isin(matrix.data, (0, 1)).all():
         raise InputError(
-            "The wiring matrix holds weights, but a synapse's strength comes from its level and "
-            "its units' types. Pass matrix != 0."
+            "The wiring matrix holds weights. Pass wiring=matrix != 0, and if they are the first "
+            "weights in mV, also weights=matrix."
         )
     return matrix.row[matrix.data != 0], matrix.col[matrix.data != 0]
 
@@ -90,7 +118,7 @@ def _ids(column: Any, units: int) -> NDArray[np.int64]:
     return ids.astype(np.int64)
 
 
-def _is_graph(wiring: Any) -> bool:
+def is_graph(wiring: Any) -> bool:
     return hasattr(wiring, "is_directed")
 
 

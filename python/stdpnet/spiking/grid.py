@@ -24,12 +24,12 @@ class Kernel:
 
     def on_torus(self, size: int) -> NDArray[np.float64]:
         """By rows down and columns right from the source."""
-        squares = _ring_distances(size) ** 2
+        squares = ring_distances(size) ** 2
         return self.probability(squares[:, None] + squares)
 
     def out_degree(self, size: int) -> float:
         """The mean, ignoring the cap on p, which keeps this instant on any grid."""
-        bell = self._bell(_ring_distances(size) ** 2).sum() ** 2
+        bell = self._bell(ring_distances(size) ** 2).sum() ** 2
         return float(min(self.alpha * (bell - 1) + self.phi * (size**2 - 1), size**2 - 1))
 
     def _bell(self, distance_squared: NDArray[np.int64]) -> NDArray[np.float64]:
@@ -38,31 +38,29 @@ class Kernel:
 
 @dataclass(frozen=True)
 class Connectivity:
-    """The wiring rule and the synaptic potentials, once scaled to the grid's size."""
+    """The wiring rule scaled to the grid's size, and what that scaling multiplies P by."""
 
     excitatory: Kernel
     inhibitory: Kernel
-    psp_plastic: float
-    psp_inhibitory: float
+    plastic_factor: float
+    inhibitory_factor: float
 
 
 def connectivity(config: Config) -> Connectivity:
     inhibitory = Kernel(config.alpha_inhibitory, config.sigma_inhibitory, config.phi_inhibitory)
-    phi, psp_plastic = config.phi_excitatory, config.psp_excitatory
-    psp_inhibitory = config.psp_inhibitory
+    phi = config.phi_excitatory
+    plastic_factor = inhibitory_factor = 1.0
     shrinkage = REFERENCE_SIZE**2 / config.size**2
     if config.scaling == "talk":
         factor = shrinkage ** (1 / 3)
         phi *= factor
-        psp_plastic *= 1 + (factor - 1) / 2
+        plastic_factor = 1 + (factor - 1) / 2
     elif config.scaling == "constant_degree":
         phi *= shrinkage
-        if inhibitory.out_degree(config.size) > 1e-9:
-            psp_inhibitory *= inhibitory.out_degree(REFERENCE_SIZE) / inhibitory.out_degree(
-                config.size
-            )
+        if (out_degree := inhibitory.out_degree(config.size)) > 1e-9:
+            inhibitory_factor = inhibitory.out_degree(REFERENCE_SIZE) / out_degree
     excitatory = Kernel(config.alpha_excitatory, config.sigma_excitatory, phi)
-    return Connectivity(excitatory, inhibitory, psp_plastic, psp_inhibitory)
+    return Connectivity(excitatory, inhibitory, plastic_factor, inhibitory_factor)
 
 
 def place_inhibitory(config: Config) -> NDArray[np.bool_]:
@@ -91,5 +89,5 @@ def sobol_points(bits: int) -> NDArray[np.int64]:
     return points
 
 
-def _ring_distances(size: int) -> NDArray[np.int64]:
+def ring_distances(size: int) -> NDArray[np.int64]:
     return np.minimum(np.arange(size), size - np.arange(size))

@@ -12,13 +12,12 @@ from stdpnet import _core
 from stdpnet.columns import Columns
 from stdpnet.errors import InputError
 from stdpnet.fields import Seed, Settings, Share, check_keys, normalise_keys
-from stdpnet.spiking.core import PLASTIC, freeze
-from stdpnet.spiking.grid import connectivity
+from stdpnet.spiking.core import freeze
+from stdpnet.spiking.model import PLASTIC
+from stdpnet.spiking.own_synapses import HEAVIEST
 
 if TYPE_CHECKING:
     from stdpnet.spiking.network import Network
-
-_HEAVIEST = 1e4  # mV
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -31,6 +30,8 @@ class Injured(Columns):
     """In mV."""
     since: NDArray[np.int64]
     """When each was first injured, in ms."""
+    delay: NDArray[np.uint8] | None = None
+    """In ms, if they differ."""
 
 
 NONE_INJURED = Injured(*(np.empty(0, kind) for kind in "qqfq"))
@@ -69,23 +70,30 @@ class Injury:
 
     def apply(self, network: "Network") -> None:
         units, earlier = network.unit_count, network.injured
-        living, activations = _living_synapses(network)
-        psp = np.float32(connectivity(network.protocol.config).psp_plastic)
+        living, plastic = _living_synapses(network)
+        model = network.model
+        weights = plastic.weights
+        if not model.config.is_continuous:
+            weights = plastic.activations * np.float32(model.values.psp_ee)
         keys = np.concatenate([earlier.pre * units + earlier.post, living])
         order = np.argsort(keys, kind="stable")
         keys = keys[order]
-        weight = np.concatenate([earlier.weight, activations * psp])[order]
+        weight = np.concatenate([earlier.weight, weights])[order]
         since = np.concatenate([earlier.since, np.full(len(living), network.step)])[order]
+        delay = None
+        if "delay" in model.columns(PLASTIC):
+            before = [] if earlier.delay is None else [earlier.delay]
+            delay = np.concatenate([*before, plastic.delays])[order]
         is_injured = order < len(earlier)
 
         found = np.isin(self.keys, keys, assume_unique=True)
         places = keys.searchsorted(self.keys[found])
         scaled = weight[places] * self.kept[found]
-        if scaled.max(initial=0) > _HEAVIEST:
-            raise InputError(f"An injured synapse can weigh {_HEAVIEST:,.0f} mV at most.")
+        if scaled.max(initial=0) > HEAVIEST:
+            raise InputError(f"An injured synapse can weigh {HEAVIEST:,.0f} mV at most.")
         weight[places] = scaled
         is_injured[places] = True
-        impose(Injured(*np.divmod(keys, units), weight, since).where(is_injured), network)
+        impose(Injured(*np.divmod(keys, units), weight, since, delay).where(is_injured), network)
 
 
 class RandomInjury(Settings):
@@ -120,14 +128,16 @@ def scheduled_injury(given: Any, inhibitory: NDArray[np.bool_]) -> Injury | Rand
 def impose(injured: Injured, network: "Network") -> None:
     if len(injured):
         offsets = injured.pre.searchsorted(np.arange(network.unit_count + 1))
-        synapses = _core.Synapses(offsets=offsets, targets=injured.post, weights=injured.weight)
-        freeze(network.core, synapses)
+        synapses = _core.Synapses(
+            offsets=offsets, targets=injured.post, weights=injured.weight, delays=injured.delay
+        )
+        freeze(network.core, network.model, synapses)
         network.injured = injured
 
 
-def _living_synapses(network: "Network") -> tuple[NDArray[np.int64], NDArray[np.uint8]]:
-    """The keys and activations of the plastic ones."""
+def _living_synapses(network: "Network") -> tuple[NDArray[np.int64], _core.Synapses]:
+    """The plastic ones, after their keys."""
     units = network.unit_count
     plastic = network.core.synapses(PLASTIC, 0, units)
     sources = np.repeat(np.arange(units), np.diff(plastic.offsets))
-    return sources * units + plastic.targets, plastic.activations
+    return sources * units + plastic.targets, plastic

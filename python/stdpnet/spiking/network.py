@@ -13,6 +13,7 @@ from stdpnet import _core
 from stdpnet.spiking import core
 from stdpnet.spiking.injuries import NONE_INJURED
 from stdpnet.spiking.interventions import Intervention
+from stdpnet.spiking.model import FIXED
 from stdpnet.spiking.protocol import Phase, Protocol, check_playable, new_entry
 from stdpnet.times import format_ms
 
@@ -24,7 +25,9 @@ class Network:
         """It has no synapses until it is wired or restored."""
         self.inhibitory = protocol.inhibitory
         self.unit_count = protocol.unit_count
-        self.core = core.unwired_network(protocol.config, self.inhibitory, threads)
+        self.model = protocol.model
+        """Its config is that of the start: `protocol` has the changes."""
+        self.core = core.unwired_network(self.model, threads)
         self.injured = NONE_INJURED
         self.duration = protocol.config.duration
         self.revision = 0
@@ -60,10 +63,16 @@ class Network:
         mask[self.phase.stimulus.input_units] |= self.phase.start < max(self.step, 1)
         return mask
 
+    def potentials(self) -> NDArray[np.float32]:
+        return self.core.potentials() + self.model.units.v_rest.astype(np.float32)
+
+    def thresholds(self) -> NDArray[np.float32]:
+        return self.core.thresholds() + self.model.units.v_rest.astype(np.float32)
+
     def wire(self, pieces: Iterable[_core.Synapses]) -> None:
         for synapses in pieces:
-            self.core.connect([core.FIXED, core.PLASTIC], synapses)
-        core.check_probed_synapses(self.core, self._protocol.config)
+            self.core.connect([FIXED, *self.model.learning_groups], synapses)
+        core.check_probed_synapses(self.core, self.model)
 
     def advance(self, stop: int) -> _core.Stretch:
         """Goes toward a step, but no further than the phase. `begin_due_phase` must follow."""

@@ -3,7 +3,7 @@
 import math
 import os
 from collections.abc import Iterable, Iterator, Mapping, MutableMapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import groupby
 from pathlib import Path
@@ -17,12 +17,16 @@ from stdpnet import _core
 from stdpnet.errors import InputError, choose
 from stdpnet.fields import check_keys, normalise_keys
 from stdpnet.files import PathLike, read_toml
-from stdpnet.spiking import custom_wiring, interventions
+from stdpnet.spiking import custom_wiring, interventions, own_synapses
 from stdpnet.spiking.config import STIMULI, Conditions, Config, resolve
 from stdpnet.spiking.core import drawn_wiring
+from stdpnet.spiking.delays import DelayRanges, delays_by_rule, ranges_by_rule, ranges_of
 from stdpnet.spiking.grid import place_inhibitory
+from stdpnet.spiking.model import Model
+from stdpnet.spiking.parameters import check_thresholds, take_unit_arrays, unit_parameters
 from stdpnet.spiking.stimuli import Events, Stimulus, joined, make_stimulus
 from stdpnet.spiking.stimulus_table import StimulusTable, read_stimulus
+from stdpnet.spiking.stores import check_first_weights
 from stdpnet.times import format_ms, to_steps
 
 Entry = dict[str, Any]
@@ -48,6 +52,11 @@ class Protocol:
     given_types: NDArray[np.bool_] | None = None
     given_wiring: custom_wiring.Rows | None = None
     config_file: Path | None = None
+    given_units: Mapping[str, NDArray[np.float64]] = field(default_factory=dict)
+    """The parameters that the user gave unit by unit."""
+    # These two say how the given wiring is held, and so outlast it in a run's file.
+    given_delays: DelayRanges | None = None
+    fixed_have_weights: bool = False
 
     @property
     def input_files(self) -> list[Path | None]:
@@ -60,6 +69,12 @@ class Protocol:
     @cached_property
     def inhibitory(self) -> NDArray[np.bool_]:
         return place_inhibitory(self.config) if self.given_types is None else self.given_types
+
+    @cached_property
+    def model(self) -> Model:
+        units = unit_parameters(self.config, self.inhibitory, self.given_units)
+        delays = self.given_delays or ranges_by_rule(self.config)
+        return Model(self.config, self.inhibitory, units, delays, self.fixed_have_weights)
 
     @cached_property
     def phases(self) -> list[Phase]:
@@ -84,9 +99,19 @@ class Protocol:
         return phases
 
     def wiring(self, threads: int) -> Iterator[_core.Synapses]:
-        if given := self.given_wiring:
-            return iter([_core.Synapses(offsets=given.offsets, targets=given.targets)])
-        return drawn_wiring(self.config, self.inhibitory, threads)
+        if not (given := self.given_wiring):
+            return drawn_wiring(self.config, self.inhibitory, threads)
+        delays = given.delays
+        if delays is None and not self.model.delays.are_one:
+            delays = delays_by_rule(self.config, self.inhibitory, given.pre, given.targets)
+        synapses = _core.Synapses(
+            offsets=given.offsets,
+            targets=given.targets,
+            activations=given.activations,
+            weights=given.weights,
+            delays=delays,
+        )
+        return iter([synapses])
 
     def events(self, start: int, stop: int) -> Events:
         ends = [*(phase.start for phase in self.phases[1:]), stop]
@@ -156,11 +181,12 @@ def anchor_stimulus_files(settings: Mapping[str, Any], folder: Path) -> dict[str
 
 
 def make_protocol(given: Mapping[str, Any]) -> Protocol:
-    """From settings, which may also hold `config` (a TOML file), `wiring` and `inhibitory`."""
+    """From settings, which may also hold `config` (a TOML file) and the user's own arrays."""
     settings = normalise_keys(given)
     if file := settings.pop("config", None):
         settings = read_settings(file) | settings
-    wiring = settings.pop("wiring", None)
+    wiring, weights, delays = (settings.pop(key, None) for key in ("wiring", "weights", "delays"))
+    given_units = take_unit_arrays(settings)
     types = custom_wiring.unit_types(wiring, settings.pop("inhibitory", None))
     if wiring is not None:
         settings.setdefault("scaling", "none")
@@ -175,16 +201,48 @@ def make_protocol(given: Mapping[str, Any]) -> Protocol:
     if _is_schedule(schedule):
         settings["schedule"] = [_as_entry(entry, tables, time_unit) for entry in schedule]
 
-    protocol = Protocol(resolve(settings), tables, types, config_file=file and Path(file))
-    cells = protocol.config.size**2
-    if protocol.unit_count > cells or (wiring is None and protocol.unit_count < cells):
-        raise InputError(
-            f"inhibitory holds {protocol.unit_count} units, but a grid of size "
-            f"{protocol.config.size} has {cells} cells."
-        )
-    if wiring is None:
+    protocol = Protocol(
+        resolve(settings), tables, types, config_file=file and Path(file), given_units=given_units
+    )
+    _check_units(protocol, fills_grid=wiring is None)
+    check_first_weights(protocol.config, are_given=weights is not None)
+    if wiring is None and weights is None and delays is None:
         return protocol
-    return replace(protocol, given_wiring=custom_wiring.to_rows(wiring, protocol.unit_count))
+    return _with_own_synapses(protocol, wiring, weights, delays)
+
+
+def _check_units(protocol: Protocol, fills_grid: bool) -> None:
+    config, count = protocol.config, protocol.unit_count
+    cells = config.size**2
+    if count > cells or (fills_grid and count < cells):
+        raise InputError(
+            f"inhibitory holds {count} units, but a grid of size {config.size} has {cells} cells."
+        )
+    for name, values in protocol.given_units.items():
+        if len(values) != count:
+            raise InputError(f"{name} has {len(values):,} values, but there are {count:,} units.")
+    if protocol.given_units:
+        check_thresholds(protocol.model.units.threshold, protocol.model.units.v_rest)
+    else:  # Placing the units takes long on a large grid, which may yet be refused.
+        check_thresholds(config.by_type("threshold"), config.by_type("v_rest"))
+
+
+def _with_own_synapses(protocol: Protocol, wiring: Any, weights: Any, delays: Any) -> Protocol:
+    config, types = protocol.config, protocol.inhibitory
+    if wiring is None:
+        rows = custom_wiring.joined_rows(drawn_wiring(config, types, threads=1))
+    else:
+        rows = custom_wiring.to_rows(wiring, protocol.unit_count)
+    if weights is not None:
+        rows = own_synapses.with_weights(rows, weights, wiring, config, types)
+    ranges = None
+    if delays is not None:
+        rows = own_synapses.with_delays(rows, delays, wiring, config, types)
+    if rows.delays is not None:
+        ranges = ranges_of(rows.delays, types[rows.pre], default=config.delay[0])
+    return replace(
+        protocol, given_wiring=rows, given_delays=ranges, fixed_have_weights=rows.fixed_have_weights
+    )
 
 
 def _is_schedule(value: Any) -> bool:

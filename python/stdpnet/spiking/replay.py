@@ -1,5 +1,6 @@
 """Recovers the course of chosen synapses from their units' spikes, after the run."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -7,35 +8,39 @@ from numpy.typing import NDArray
 
 from stdpnet import _core
 from stdpnet.spikes.trains import SpikeTrains
-from stdpnet.spiking.core import FIXED, PLASTIC, core_parameters, make_network
+from stdpnet.spiking.core import unwired_network
+from stdpnet.spiking.model import FIXED, PLASTIC, Model
+from stdpnet.spiking.parameters import UnitParameters
 from stdpnet.spiking.protocol import Protocol
 
-# Units that fire one step after each kick, and at no other time.
-_PUPPETS = {
-    "threshold": 1,
-    "psp_plastic": 0,
-    "background_probability": 0,
-    "refractory_excitatory": 0,
-}
+# Synapses cannot reach this threshold, so a unit fires one step after each kick and at no other.
+_OUT_OF_REACH = 1e30
 
 
 def replay(
-    protocol: Protocol, spikes: SpikeTrains, pairs: NDArray[Any], interval: int
+    protocol: Protocol,
+    spikes: SpikeTrains,
+    pairs: NDArray[Any],
+    at_start: dict[str, NDArray[Any]],
+    interval: int,
 ) -> tuple[NDArray[np.float32], NDArray[np.uint8]]:
-    """L and A of the synapses in the rows `pre` and `post`, by the run's own arithmetic."""
+    """The values and A of the synapses in the rows `pre` and `post`, by the run's own arithmetic.
+
+    `at_start` has the `activations`, `weights` and `delays` of each pair.
+    """
     units = np.unique(pairs)
     pre, post = units.searchsorted(pairs)
-    sources, targets = np.unique([pre, post], axis=1)
-    parameters = core_parameters(protocol.config) | _PUPPETS
-    network = make_network(parameters, np.zeros(len(units)), threads=1)
+    (sources, targets), listed = np.unique([pre, post], axis=1, return_index=True)
+    network = unwired_network(_puppets(protocol.model, len(units)), threads=1)
     offsets = sources.searchsorted(np.arange(len(units) + 1))
-    network.connect([FIXED, PLASTIC], _core.Synapses(offsets=offsets, targets=targets))
+    columns = {name: column[listed] for name, column in at_start.items()}
+    network.connect([FIXED, PLASTIC], _core.Synapses(offsets=offsets, targets=targets, **columns))
     network.set_probes(interval=interval, units=(), sources=pre, targets=post)
 
     kicks = _core.Stimulus(
         steps=spikes.times.astype(np.int64) - 1,
         units=units.searchsorted(spikes.units),
-        amplitudes=np.full(len(spikes), 2),
+        amplitudes=np.full(len(spikes), 2 * _OUT_OF_REACH),
     )
     end = int(spikes.stop)
     stretches = []
@@ -49,3 +54,21 @@ def replay(
     values = np.concatenate([stretch.values for stretch in stretches])
     activations = np.concatenate([stretch.activations for stretch in stretches])
     return values.reshape(-1, len(pre)), activations.reshape(-1, len(pre))
+
+
+def _puppets(model: Model, count: int) -> Model:
+    """Excitatory units that only the kicks can move, under the model's rule."""
+    changes = {
+        "background_rate": 0,
+        "inhibitory_rule": "none",
+        "homeostasis": "scaling" if model.config.homeostasis == "scaling" else "none",
+        "probe_units": (),
+        "probe_synapses": (),
+    }
+    zeros = np.zeros(count)
+    units = UnitParameters(
+        v_rest=zeros, threshold=zeros + _OUT_OF_REACH, tau_mem=zeros + 1, refractory=zeros
+    )
+    return replace(
+        model, config=model.config.model_copy(update=changes), inhibitory=zeros > 0, units=units
+    )

@@ -5,7 +5,6 @@
 #include "engine/epoch.hpp"
 #include "engine/synapses/levels/kernels.hpp"
 #include "engine/synapses/replay.hpp"
-#include "model/rules/levels.hpp"
 #include "support/buffer.hpp"
 
 namespace stdpnet {
@@ -13,19 +12,17 @@ namespace stdpnet {
 // The spikes that some of a block's units have fired in this epoch. kernels.hpp has the layout.
 class SpikeHistory {
  public:
-  using Traces = model::LevelRule::Traces;
-
   // The kernel may read on into the stamps of the next unit.
-  SpikeHistory(Place places, Traces after_spike)
+  SpikeHistory(Place places, float after_spike)
       : after_spike_(after_spike), recent_(places), older_(places + 1) {}
 
   Place size() const { return static_cast<Place>(recent_.size()); }
   const RecentSpikes* recent() const { return recent_.data(); }
   const OlderSpikes* older() const { return older_.data(); }
 
-  Dated<Traces> latest(Place place) const {
+  Dated<float> latest(Place place) const {
     const auto [stamps, rest] = recent_[place];
-    const Traces at_start{std::bit_cast<float>(rest & ~kFiresNow)};
+    const auto at_start = std::bit_cast<float>(rest & ~kFiresNow);
     return {stamps ? after_spike_ : at_start, static_cast<int>(stamps & 255)};
   }
 
@@ -43,13 +40,13 @@ class SpikeHistory {
     recent = {.stamps = recent.stamps << 8 | (tick + 1), .rest = rest};
   }
 
-  // Calls visit(tick, traces) for the spikes at `tick` or later, oldest first. Past traces are not
+  // Calls visit(tick, trace) for the spikes at `tick` or later, oldest first. Past traces are not
   // kept and come as zero: the level rule reads a target's trace only when the source fires.
   template <class Visit>
   void for_each_spike(Place place, int tick, Visit visit) const {
     int count = 0;
     while (stamp(place, count) > tick) ++count;
-    while (count-- > 0) visit(stamp(place, count) - 1, Traces{});
+    while (count-- > 0) visit(stamp(place, count) - 1, 0.f);
   }
 
   // Forgets the unit's spikes.
@@ -67,7 +64,7 @@ class SpikeHistory {
     return older_[place].stamps[first_older(recent.rest) + index - 4];
   }
 
-  Traces after_spike_;
+  float after_spike_;
   Buffer<RecentSpikes> recent_;
   Buffer<OlderSpikes> older_;
 };

@@ -62,25 +62,13 @@ struct CatchUp {
   }
 };
 
-// On large grids the targets' data is far out of the cache, and only asking early hides that.
-template <bool kFires>
-[[gnu::always_inline]] inline void prefetch_targets(const RecentSpikes* recent,
-                                                    const std::uint32_t* keys, const Count* input) {
-#pragma GCC unroll 16
-  for (unsigned lane = 0; lane < kLanes; ++lane) {
-    __builtin_prefetch(recent + (keys[lane] >> kActivationBits));
-    if constexpr (kFires) __builtin_prefetch(input + (keys[lane] >> kActivationBits));
-  }
-}
-
 // What a spike of the source at `until` adds to L.
 inline Floats change_at_spike(const RowContext& context, Pairs target, Floats M_j, int until) {
   const auto [stamps, rest] = target;
   const auto newest = (Ints)(stamps & 255), since = until - newest;
   const Floats trace =
-      select(less(Ints{}, newest), splat(context.M_max), (Floats)(rest & ~kFiresNow));
-  const Floats M_i = trace * (lookup(context.trace_decay.high.values, since >> 4) *
-                              lookup(context.trace_decay.low.values, since));
+      select(less(Ints{}, newest), splat(context.target_peak), (Floats)(rest & ~kFiresNow));
+  const Floats M_i = trace * power(context.target_decay, since);
   const Floats S_i = select(less((Ints)rest, Ints{}), splat(1), Floats{});
   return model::change_of_L(splat(1), M_j, S_i, M_i);
 }
@@ -94,9 +82,11 @@ inline void take_recent(const RowContext& context, const RowUpdate& update, Batc
   Count* const input = update.input;
   const std::size_t count = batch.count;
   const std::size_t prefetched = context.targets_stay_cached ? 0 : count;
-  for (std::size_t at = 0; at < kAhead && at < prefetched; at += kLanes) {
-    prefetch_targets<kFires>(recent, batch.keys + at, input);
-  }
+  const auto prefetch_vector = [&](std::size_t at) __attribute__((always_inline)) {
+    prefetch_targets(batch.keys + at, recent);
+    if constexpr (kFires) prefetch_targets(batch.keys + at, input);
+  };
+  for (std::size_t at = 0; at < kAhead && at < prefetched; at += kLanes) prefetch_vector(at);
 
   const auto visit_targets = [&](std::size_t at) {
     return gather_pairs([&](int lane) {
@@ -109,7 +99,7 @@ inline void take_recent(const RowContext& context, const RowUpdate& update, Batc
   Pairs next = visit_targets(0);
   std::uint64_t needs_older = 0;
   for (std::size_t at = 0; at < count; at += kLanes) {
-    if (at + kAhead < prefetched) prefetch_targets<kFires>(recent, batch.keys + at + kAhead, input);
+    if (at + kAhead < prefetched) prefetch_vector(at + kAhead);
     const Pairs target = next;
     const auto seen = load<Words>(batch.seen + at);
     const Words lags = subtract_bytes(target.low, seen);
@@ -172,8 +162,8 @@ inline void take_older_at(const RowContext& context, const std::uint32_t* at,
 // are picked out, and taken together.
 template <Edges kEdges>
 inline void take_older(const RowContext& context, Batch& batch) {
-  std::uint32_t at[Batch::kRoom];
-  const std::uint8_t* stamps[Batch::kRoom];
+  std::uint32_t at[kBatchRoom];
+  const std::uint8_t* stamps[kBatchRoom];
   std::size_t count = 0;
   for (std::uint32_t first = 0; first < batch.count; first += 64) {
     for (std::uint64_t lanes = batch.needs_older[first / 64]; lanes; lanes &= lanes - 1, ++count) {
@@ -231,10 +221,10 @@ inline std::size_t finish(const RowContext& context, Batch& batch, Unsettled* un
 }
 
 template <bool kFires, Edges kEdges>
-BatchDone update_batch_as(const RowContext& context, const RowUpdate& update,
-                          const PlasticRow* rows, std::size_t row_count, Unsettled* unsettled) {
+BatchDone update_batch_as(const RowContext& context, const RowUpdate& update, const LevelRow* rows,
+                          std::size_t row_count, Unsettled* unsettled) {
   Batch batch;
-  stage<kFires>(context, update, rows, row_count, batch);
+  stage_levels<kFires>(context, update, rows, row_count, batch);
   take_recent<kFires, kEdges>(context, update, batch);
   take_older<kEdges>(context, batch);
   const std::size_t unsettled_count = finish<kFires, kEdges>(context, batch, unsettled);
@@ -243,7 +233,7 @@ BatchDone update_batch_as(const RowContext& context, const RowUpdate& update,
   return {batch.rows, unsettled_count};
 }
 
-BatchDone update_batch(const RowContext& context, const RowUpdate& update, const PlasticRow* rows,
+BatchDone update_batch(const RowContext& context, const RowUpdate& update, const LevelRow* rows,
                        std::size_t row_count, Unsettled* unsettled) {
   static constexpr decltype(&update_batch) kVariants[][2] = {
       {update_batch_as<false, kShared>, update_batch_as<true, kShared>},

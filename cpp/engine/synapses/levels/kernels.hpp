@@ -5,13 +5,13 @@
 // A row stands at the tick just after its source's last spike, with L = L0 and M_j = M0. Count
 // steps from there. Until the source fires again S_j is 0, so the rule is
 //
-//   L(n + 1) = L(n) k_act + S_i(n) M0 k_syn^n
+//   L(n + 1) = L(n) k_act + S_i(n) M0 k_plus^n
 //
-// Call a spike of the target at step n - 1 a spike of lag n. It adds M0 k_syn^(n - 1) to L(n).
+// Call a spike of the target at step n - 1 a spike of lag n. It adds M0 k_plus^(n - 1) to L(n).
 // Adding k_act^-n times as much to L0 would have had the same effect, and that amount is the
 // spike's *gain*. With all spikes referred back to the start like this, decay is one last factor:
 //
-//   gain(n) = M0 k_syn^(n - 1) k_act^-n
+//   gain(n) = M0 k_plus^(n - 1) k_act^-n
 //   L(N)    = (L0 + the sum of the gains) k_act^N
 //
 // That holds while L stays in its band. The edges are dealt with as follows.
@@ -46,7 +46,7 @@ namespace stdpnet {
 struct alignas(8) RecentSpikes {
   std::uint32_t stamps;
   // Without stamps, the unit's trace at the epoch's start, as a float. With them the trace follows
-  // from M_max, so this holds the fifth stamp and, above it, the number of stamps from the fifth
+  // from its peak, so this holds the fifth stamp and, above it, the number of stamps from the fifth
   // on. Either way, kFiresNow may be set.
   std::uint32_t rest;
 };
@@ -65,25 +65,21 @@ static constexpr std::uint32_t first_older(std::uint32_t rest) {
   return kOlderEnd - (rest >> 8 & 255);
 }
 
-// base^n for n < 256, as high[n / 16] * low[n % 16]: small enough to live in registers.
-struct Powers {
-  SmallTable high;
-  SmallTable low;
-};
+using LevelRow = PlasticRow<float>;
 
 // What all of a block's rows share.
 struct RowContext {
-  Powers growth;       // k_act^-n
-  Powers trace_decay;  // k_syn^n
-  Powers gain;         // k_syn^(n - 1) k_act^-n
+  Powers growth;        // k_act^-n
+  Powers target_decay;  // k_minus^n
+  Powers gain;          // k_plus^(n - 1) k_act^-n
 
   // These are the same for a whole row, and so are looked up one at a time.
   struct {
-    float loss;  // 1 - k_act^n
-    float trace_decay;
+    float loss;          // 1 - k_act^n
+    float source_decay;  // k_plus^n
   } over[256];
 
-  float M_max;
+  float target_peak;
   model::Bands bands;
   bool pruning = true;
   const RecentSpikes* recent = nullptr;
@@ -99,13 +95,6 @@ struct RowUpdate {
   Count* input;
 };
 
-// Most rows are shorter than a vector, so they are laid end to end in batches of up to this many
-// synapses.
-constexpr std::uint32_t kBatch = 512;
-
-// The kernel fetches ahead, so a list of rows must be followed by this many that can be read.
-constexpr std::size_t kRowsAhead = 12;
-
 // A synapse that may change level.
 struct Unsettled {
   std::uint32_t row;  // In the list.
@@ -120,7 +109,7 @@ struct BatchDone {
 struct LevelKernels {
   // Updates L in as many of the rows as fit one batch, which the first must. Synapses that may
   // change level are left as they were, and listed.
-  BatchDone (*update_batch)(const RowContext&, const RowUpdate&, const PlasticRow* rows,
+  BatchDone (*update_batch)(const RowContext&, const RowUpdate&, const LevelRow* rows,
                             std::size_t row_count, Unsettled*);
 };
 

@@ -1,0 +1,211 @@
+#pragma once
+
+#include "engine/synapses/continuous/history.hpp"
+#include "engine/synapses/continuous/kernels.hpp"
+#include "engine/synapses/plastic.hpp"
+#include "model/homeostasis.hpp"
+#include "support/dispatch.hpp"
+
+namespace stdpnet {
+
+// The fast path for the rules of model/continuous.hpp. A synapse's value is its weight. Its key
+// says only whether it lives, and its level is worked out from the weight whenever it is read.
+template <class Rule>
+class ContinuousSynapses final : public PlasticSynapses<model::SourceTrace<Rule>> {
+  using Base = PlasticSynapses<model::SourceTrace<Rule>>;
+
+ public:
+  ContinuousSynapses(const Site& site, const Rule& rule, const model::WeightRange& range,
+                     bool log_prunings)
+      : Base(site, rule.source,
+             {{0, range.first, range.first, range.first}, &Synapses::weights, log_prunings}),
+        update_batch_(static_cast<const KernelFor<Rule>&>(
+                          STDPNET_DISPATCH(continuous_kernels, site.instruction_set))
+                          .update_batch),
+        context_(context_of(rule)),
+        range_(range),
+        history_(rule.target, places_->range_of(site.target).end) {
+    context_.targets_stay_cached = history_.size() < kPlacesThatStayCached;
+  }
+
+  std::unique_ptr<Store> copy() const override {
+    return std::make_unique<ContinuousSynapses>(*this);
+  }
+
+  bool gives_weighted_input() const override { return true; }
+
+  void set_conditions(const Conditions& conditions) override {
+    Base::set_conditions(conditions);
+    pruning_ = conditions.pruning;
+  }
+
+  void transmit(const Traffic& traffic) override {
+    const std::span own(traffic.own.begin(),
+                        std::ranges::lower_bound(traffic.own, history_.size()));
+    for (const Place place : own) history_.begin_spike(place, traffic.tick);
+    if (this->plasticity_) {
+      run({stored(), traffic.tick, traffic.weighted}, firing_);
+    } else {
+      deliver_unchanged(traffic.weighted);
+    }
+    for (const Place place : own) history_.end_spike(place);
+  }
+
+  void read(Unit source, int tick, Synapses& out) override {
+    const std::size_t first = out.targets.size();
+    Base::read(source, tick, out);
+    for (std::size_t index = first; index < out.targets.size(); ++index) {
+      out.activations[index] = model::activation_of(range_.level_of(out.weights[index]));
+    }
+  }
+
+  std::optional<model::Synapse> probe(Unit source, Unit target, int tick) override {
+    auto synapse = Base::probe(source, target, tick);
+    if (synapse) synapse->level = range_.level_of(static_cast<float>(synapse->value));
+    return synapse;
+  }
+
+  void add_tally(int tick, Tally& total) override {
+    // Neighbours are counted apart, as most weights share a few bins and would wait on each other.
+    constexpr int kApart = 4, kLevels = model::kTopLevel + 1;
+    std::int64_t counts[kApart][kLevels * kWeightBins] = {};
+    const model::WeightRange range = range_;
+    const float bins_per_mV = kWeightBins / range.greatest;
+    std::int32_t cells[kBatch];
+    for (const Unit source : axons_.occupied()) {
+      const auto [keys, weights] = this->current(source, tick, total);
+      for (std::uint32_t done = 0, all = axons_.whole_row(source).count; done < all;
+           done += kBatch) {
+        const std::size_t some = std::min(kBatch, all - done);
+        for (std::size_t index = 0; index < some; ++index) {
+          const float w = weights[done + index];
+          const int bin = static_cast<int>(std::fabs(w) * bins_per_mV);
+          const int lives = (keys[done + index] & kActivationMask) != 0;
+          cells[index] =
+              -lives & (std::clamp(bin, 0, kWeightBins - 1) * kLevels + range.level_of(w));
+        }
+        for (std::size_t index = 0; index < some; ++index) ++counts[index % kApart][cells[index]];
+      }
+    }
+    for (const auto& some : counts) {
+      for (int cell = 1; cell < kLevels * kWeightBins; ++cell) {
+        total.levels[cell % kLevels] += some[cell];
+        total.weights[cell / kLevels] += some[cell];
+      }
+    }
+  }
+
+ private:
+  using Base::axons_, Base::firing_, Base::places_, Base::stored, Base::target_of;
+  using typename Base::Row;
+
+  static ContinuousContext<Rule> context_of(const Rule& rule) {
+    ContinuousContext<Rule> context{{}, {}, {}, rule, {}, true};
+    const auto set_fast = [&](const auto& source, const auto& target) {
+      context.source_decay = powers(-source.k.rate(), source.k.rate());
+      context.target_decay = powers(-target.k.rate(), 0);
+    };
+    if constexpr (kHasSlowTrace<model::SourceTrace<Rule>>) {
+      set_fast(rule.source.fast, rule.target.fast);
+      for (int steps = 0; steps < std::ssize(context.slow_decay); ++steps) {
+        context.slow_decay[steps] = power_or_zero(-rule.source.slow.k.rate() * steps);
+      }
+    } else {
+      set_fast(rule.source, rule.target);
+    }
+    return context;
+  }
+
+  void run(const WeightUpdate& update, RowList<Row> list) {
+    context_.targets = history_.spikes();
+    this->in_batches(list, [&](RowList<Row> rest) {
+      return update_batch_(context_, update, rest.rows, rest.size);
+    });
+  }
+
+  void deliver_unchanged(float* input) {
+    const auto [keys, weights] = stored();
+    for (const Row& row : std::span(firing_.rows, firing_.size)) {
+      for (std::uint32_t index = row.start; index < row.start + row.count; ++index) {
+        const std::uint32_t key = keys[index];
+        input[target_of(key)] += zero_if(!(key & kActivationMask), weights[index]);
+      }
+    }
+  }
+
+  void catch_up(PlasticArrays arrays, RowList<Row> list, int tick, Tally&) override {
+    run({arrays, tick, nullptr}, list);
+  }
+
+  void review(std::span<const Unit> sources, const Settling& settling) override {
+    const PlasticArrays arrays = stored();
+    const float least = pruning_ ? range_.pruned_below : 0;
+    for (const Unit source : sources) {
+      const Row& row = axons_.whole_row(source);
+      const std::uint32_t* const keys = arrays.keys + row.start;
+      float* const weights = arrays.values + row.start;
+      if (settling.gains) scale(keys, weights, row.count, settling.gains);
+      if (least == 0) continue;
+
+      const auto falls = [=](std::size_t index) {
+        return (weights[index] < least) & ((keys[index] & kActivationMask) != 0);
+      };
+      std::uint32_t fallen = 0;
+      for (std::size_t index = 0; index < row.count; ++index) fallen += falls(index);
+      for (std::uint32_t index = 0; fallen; ++index) {
+        if (!falls(index)) continue;
+        this->keep({.synapse{0, 0}, .at_spike{}, .last_tick = settling.tick}, source, arrays,
+                   row.start + index, this->tally_);
+        --fallen;
+      }
+    }
+  }
+
+  void scale(const std::uint32_t* keys, float* weights, std::size_t count, const float* gains) {
+    const float greatest = range_.greatest;
+    for (std::size_t index = 0; index < count; ++index) {
+      weights[index] =
+          model::scaled_weight(weights[index], gains[target_of(keys[index])], greatest);
+    }
+  }
+
+  void restart_targets(int tick) override { history_.restart(tick); }
+
+  // A unit's saved trace is that at the epoch's start.
+  void save_target(Unit unit, NetworkState& state, RuleMemory& memory) const override {
+    const Place place = places_->of(unit);
+    const bool is_target = place < history_.size();
+    put_trace(memory.target_traces, unit, is_target ? history_.at_epoch_start(place) : Value{});
+    if (is_target) history_.for_each_spike(place, [&](int tick) { state.mark_fired(unit, tick); });
+  }
+
+  void restore_target(Unit unit, const NetworkState& state, const RuleMemory& memory) override {
+    const Place place = places_->of(unit);
+    Value trace{};
+    get_trace(memory.target_traces, unit, trace);
+    if (place >= history_.size()) return;
+    history_.restart(place, trace);
+    state.for_each_spike(unit, [&](int tick) {
+      history_.begin_spike(place, tick);
+      history_.end_spike(place);
+    });
+  }
+
+  using Value = typename model::TargetTrace<Rule>::Value;
+
+  WeightKernel<Rule> update_batch_;
+  ContinuousContext<Rule> context_;
+  model::WeightRange range_;
+  bool pruning_ = true;
+  TargetHistory<model::TargetTrace<Rule>> history_;
+};
+
+template <class Rule>
+StoreKind continuous_store(const Rule& rule, const model::WeightRange& range, bool log_prunings) {
+  require(range.greatest > 0, "the greatest weight must be positive");
+  return {[=](const Site& site) {
+    return std::make_unique<ContinuousSynapses<Rule>>(site, rule, range, log_prunings);
+  }};
+}
+
+}  // namespace stdpnet

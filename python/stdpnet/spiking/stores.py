@@ -1,0 +1,111 @@
+"""Turns the settings of each plasticity rule into the core's store for it."""
+
+from stdpnet import _core
+from stdpnet.errors import InputError
+from stdpnet.spiking.config import Config
+from stdpnet.spiking.model import Model
+from stdpnet.spiking.parameters import FIRST_ACTIVATION, in_force
+
+
+def plastic_store(model: Model) -> _core.StoreKind:
+    config, values = model.config, model.values
+    if not config.is_continuous:
+        return _core.level_store(_level_rule(model), log_prunings=config.record_prunings)
+    weights = _core.WeightRange(
+        first=FIRST_ACTIVATION * values.psp_ee,
+        greatest=values.weight_max,
+        pruned_below=config.prune_below * values.weight_max,
+        strong_from=config.strong_above * values.weight_max,
+    )
+    rule = _triplet_rule(model) if config.rule == "triplet" else _pair_rule(model)
+    return _core.continuous_store(rule, weights, log_prunings=config.record_prunings)
+
+
+def inhibitory_store(model: Model) -> _core.StoreKind:
+    config, greatest = model.config, model.values.inhibitory_weight_max
+    rule = _core.VogelsRule(
+        tau_plus=config.tau_inhibitory,
+        tau_minus=config.tau_inhibitory,
+        learning_rate=config.inhibitory_learning_rate,
+        alpha=2 * config.target_rate / 1000 * config.tau_inhibitory,
+        weight_max=greatest,
+    )
+    weights = _core.WeightRange(
+        first=model.values.psp_ie,
+        greatest=greatest,
+        pruned_below=0,
+        strong_from=float("inf"),  # Like all inhibitory synapses, they count as A = 1.
+    )
+    return _core.continuous_store(rule, weights, log_prunings=False)
+
+
+def check_first_weights(config: Config, are_given: bool) -> None:
+    """Refuses a rule whose synapses would start outside its range."""
+    values = in_force(config)
+    if config.is_continuous:
+        first = FIRST_ACTIVATION * values.psp_ee
+        starts = f"Plastic synapses start at 2 × psp_ee = {first:g} mV"
+        if values.weight_max < 1e-6:
+            raise InputError(
+                f"With psp_ee = {values.psp_ee:g}, rule={config.rule} needs a weight_max."
+            )
+        if not are_given and first > values.weight_max * (1 + 1e-7):
+            raise InputError(f"{starts}, which is above weight_max ({values.weight_max:g} mV).")
+        least = config.prune_below * values.weight_max
+        if not are_given and config.plasticity and config.pruning and first < least:
+            raise InputError(
+                f"{starts}, and would all be pruned at once, since prune_below × weight_max is "
+                f"{least:g} mV. Lower one of those."
+            )
+    if config.inhibitory_rule != "none":
+        if values.inhibitory_weight_max < 1e-6:
+            raise InputError(
+                f"With psp_ie = {values.psp_ie:g}, inhibitory_rule needs an inhibitory_weight_max."
+            )
+        if not are_given and -values.psp_ie > values.inhibitory_weight_max:
+            raise InputError(
+                f"Inhibitory synapses start at psp_ie = {values.psp_ie:g} mV, which is stronger "
+                f"than inhibitory_weight_max ({values.inhibitory_weight_max:g} mV)."
+            )
+
+
+def _level_rule(model: Model) -> _core.LevelRule:
+    config, values = model.config, model.values
+    return _core.LevelRule(
+        tau_plus=values.tau_plus,
+        tau_minus=values.tau_minus,
+        a_plus=values.a_plus,
+        a_minus=values.a_minus,
+        tau_act=config.tau_act,
+        band_width=config.band_width,
+        band_spacing=config.band_width if config.bands == "absolute" else 0,
+    )
+
+
+def _pair_rule(model: Model) -> _core.AdditiveRule | _core.MultiplicativeRule:
+    config, values = model.config, model.values
+    kind = _core.AdditiveRule if config.rule == "additive" else _core.MultiplicativeRule
+    return kind(
+        tau_plus=values.tau_plus,
+        tau_minus=values.tau_minus,
+        learning_rate=config.learning_rate,
+        alpha=config.depression_ratio,
+        weight_max=values.weight_max,
+    )
+
+
+def _triplet_rule(model: Model) -> _core.TripletRule:
+    config, values = model.config, model.values
+    potentiation = config.learning_rate
+    depression = config.learning_rate * config.depression_ratio
+    return _core.TripletRule(
+        tau_plus=values.tau_plus,
+        tau_minus=values.tau_minus,
+        tau_x=config.tau_x,
+        tau_y=config.tau_y,
+        a2_plus=potentiation * config.a2_plus,
+        a3_plus=potentiation * config.a3_plus,
+        a2_minus=depression * config.a2_minus,
+        a3_minus=depression * config.a3_minus,
+        weight_max=values.weight_max,
+    )
