@@ -61,7 +61,7 @@ int main() {
                                  .target = {model::Decay(34)},
                                  .learning_rate = 0.02,
                                  .depression_ratio = 0.55,
-                                 .prune_below = 0.3};
+                                 .prune_below = 0.7};
   const std::vector<std::uint8_t> inhibitory(units);
   const auto places = std::make_shared<Places>(UnitRange{0, units}, inhibitory);
   const Site site{Population::excitatory, Population::excitatory, places, units, "", {}};

@@ -78,7 +78,7 @@ def power_law_rule(S):
         sent.append(fired @ (w * living))
         w = w + 0.02 * w**0.4 * np.outer(x, fired)
         w = np.maximum(w - 0.02 * 0.55 * w * np.outer(fired, y), 0)
-        living &= w >= 0.3
+        living &= w >= 0.7
         x, y = (x + fired) * np.exp(-1 / 17), (y + fired) * np.exp(-1 / 34)
     return np.array(sent), w * living
 
