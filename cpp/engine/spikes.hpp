@@ -17,7 +17,7 @@ struct Spikes {
 };
 
 // The units of one type that fired in one step, in rising order.
-class SpikeList {
+class alignas(128) SpikeList {  // Threads write to theirs at every step.
  public:
   const Unit* begin() const { return units_.data(); }
   const Unit* end() const { return begin() + size_; }

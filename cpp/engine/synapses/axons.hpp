@@ -64,9 +64,9 @@ class Axons {
 
   // Calls visit(row, lag) for each branch of a source, between two steps. They lie end to end.
   template <class Visit>
-  void for_each_branch(Unit source, int tick, Visit visit) const {
+  [[gnu::always_inline]] void for_each_branch(Unit source, int tick, Visit visit) const {
+    if (!spread_) return visit(rows_[source], 0);
     Row seen = rows_[source];
-    if (!spread_) return visit(seen, 0);
     std::uint32_t start = seen.start;
     for (const Branch* branch = &branches_[first_branch_[source]]; branch->count; ++branch) {
       while (seen.tick + branch->lag > tick) seen = found_by(source, tick - seen.tick);

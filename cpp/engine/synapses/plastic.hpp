@@ -160,7 +160,9 @@ class PlasticSynapses : public Store {
         value_column_(options.value_column),
         log_prunings_(options.log_prunings),
         copied_keys_(places_->size()),
-        copied_values_(places_->size()) {
+        copied_values_(places_->size()),
+        behind_rows_(kAtOnce + places_->size() + kRowsAhead),
+        behind_sources_(kAtOnce + places_->size()) {
     static_assert(kMostPlaces <= Place{1} << (32 - kActivationBits));
   }
 
@@ -235,8 +237,7 @@ class PlasticSynapses : public Store {
     if (!plasticity_ || !tick || !whole.count) return {&keys_[whole.start], &values_[whole.start]};
     std::copy_n(&keys_[whole.start], whole.count, copied_keys_.data());
     std::copy_n(&values_[whole.start], whole.count, copied_values_.data());
-    list_behind(source, whole.start, tick);
-    catch_up_listed(copied(), tick, changes);
+    catch_up(copied(), behind(list_behind(source, whole.start, tick, 0)), tick, changes);
     return copied();
   }
 
@@ -247,6 +248,9 @@ class PlasticSynapses : public Store {
   Tally tally_;
 
  private:
+  // About this many synapses catch up at a time, so that they are still cached when reviewed.
+  static constexpr std::uint32_t kAtOnce = 16 * kBatch;
+
   PlasticArrays copied() { return {copied_keys_.data(), copied_values_.data()}; }
 
   void add_row(const Synapses& synapses, std::size_t first, std::size_t count) {
@@ -276,32 +280,32 @@ class PlasticSynapses : public Store {
     axons_.add_source(by_lag);
   }
 
-  // Lists the source's branches, with their starts counted from `origin`.
-  void list_behind(Unit source, std::uint32_t origin, int tick) {
-    axons_.for_each_branch(source, tick, [&](Row row, int) {
-      row.start -= origin;
-      behind_rows_.push_back(row);
-      behind_sources_.push_back(source);
+  // Lists the source's branches from `listed` on, with their starts counted from `origin`. Returns
+  // the list's new length.
+  std::size_t list_behind(Unit source, std::uint32_t origin, int tick, std::size_t listed) {
+    Row* const rows = behind_rows_.data();
+    Unit* const sources = behind_sources_.data();
+    axons_.for_each_branch(source, tick, [&](const Row& row, int) {
+      rows[listed] = row;
+      rows[listed].start -= origin;
+      sources[listed++] = source;
     });
+    return listed;
   }
 
-  void catch_up_listed(PlasticArrays arrays, int tick, Tally& tally) {
-    behind_rows_.resize(behind_rows_.size() + kRowsAhead);
-    catch_up(arrays, {behind_rows_.data(), behind_sources_.data(), behind_sources_.size()}, tick,
-             tally);
-    behind_rows_.clear();
-    behind_sources_.clear();
+  RowList<Row> behind(std::size_t listed) {
+    return {behind_rows_.data(), behind_sources_.data(), listed};
   }
 
   void catch_up_all(const Settling& settling) {
-    constexpr std::uint32_t kStillCached = 16 * kBatch;  // When they are reviewed.
     const std::vector<Unit>& occupied = axons_.occupied();
     for (auto first = occupied.begin(), last = first; first < occupied.end(); first = last) {
-      for (std::uint32_t listed = 0; last < occupied.end() && listed < kStillCached; ++last) {
-        list_behind(*last, 0, settling.tick);
-        listed += axons_.whole_row(*last).count;
+      std::size_t listed = 0;
+      for (std::uint32_t synapses = 0; last < occupied.end() && synapses < kAtOnce; ++last) {
+        listed = list_behind(*last, 0, settling.tick, listed);
+        synapses += axons_.whole_row(*last).count;
       }
-      catch_up_listed(stored(), settling.tick, tally_);
+      catch_up(stored(), behind(listed), settling.tick, tally_);
       if (settling.on_schedule) review({first, last}, settling);
     }
   }
@@ -336,8 +340,8 @@ class PlasticSynapses : public Store {
   Buffer<float> values_;
   Buffer<std::uint32_t> copied_keys_;
   Buffer<float> copied_values_;
-  std::vector<Row> behind_rows_;
-  std::vector<Unit> behind_sources_;
+  Buffer<Row> behind_rows_;
+  Buffer<Unit> behind_sources_;
 };
 
 }  // namespace stdpnet

@@ -153,9 +153,18 @@ struct Update {
     }
   }
 
+  [[gnu::always_inline]] void deliver_vector(std::size_t at) const {
+    float* __restrict const input = update.input;
+#pragma GCC unroll 16
+    for (unsigned lane = 0; lane < kLanes; ++lane)
+      input[target_at(at + lane)] += batch.sent[at + lane];
+  }
+
   [[gnu::always_inline]] void take_latest() const {
+    constexpr std::size_t kBehind = 2 * kLanes;  // Delivering overlaps with the later arithmetic.
     const SlowTraces* const latest_slow = context.targets.latest_slow;
-    for (std::size_t at = 0, count = batch.count; at < count; at += kLanes) {
+    std::size_t at = 0;
+    for (const std::size_t count = batch.count; at < count; at += kLanes) {
       const Words lags =
           subtract_bytes(load<Words>(batch.stamps + at), load<Words>(batch.seen + at));
       const Caught caught =
@@ -163,17 +172,14 @@ struct Update {
                     [&](int lane) { return latest_slow + target_at(at + lane); });
       if constexpr (kFires) {
         store(batch.values + at, take_source_spike(at, caught));
+        if (at >= kBehind) deliver_vector(at - kBehind);
       } else {
         store(batch.values + at, caught.w);
       }
     }
-  }
-
-  [[gnu::always_inline]] void deliver() const {
-    float* __restrict const input = update.input;
-    for (std::size_t at = 0, count = batch.count; at < count; at += 4) {
-#pragma GCC unroll 4
-      for (std::size_t lane = at; lane < at + 4; ++lane) input[target_at(lane)] += batch.sent[lane];
+    if constexpr (kFires) {
+      for (std::size_t late = at < kBehind ? 0 : at - kBehind; late < at; late += kLanes)
+        deliver_vector(late);
     }
   }
 
@@ -185,7 +191,6 @@ struct Update {
     steps.visit_targets();
     steps.take_older();
     steps.take_latest();
-    if constexpr (kFires) steps.deliver();
     unstage<kFires>(batch, rows, update.arrays.values);
     return batch.rows;
   }
