@@ -31,7 +31,7 @@ class Axons {
  public:
   using Row = PlasticRow<typename Trace::Value>;
 
-  Axons(const Trace& trace, int spread) : trace_(trace), spread_(spread), flights_(spread + 1) {}
+  Axons(const Trace& trace, int spread) : trace_(trace), spread_(spread), waves_(spread + 1) {}
 
   std::size_t size() const { return rows_.size(); }
   const Row& whole_row(Unit source) const { return rows_[source]; }
@@ -43,7 +43,6 @@ class Axons {
     if (spread_) first_branch_.push_back(static_cast<std::uint32_t>(branches_.size()));
     for (std::uint8_t lag = 0; lag <= spread_; ++lag) {
       count += by_lag[lag];
-      if (spread_) extra_branches_ += by_lag[lag] / kLongestBranch;
       for (std::uint32_t left = by_lag[lag]; spread_ && left; left -= branches_.back().count) {
         branches_.push_back({lag, static_cast<std::uint8_t>(std::min(left, kLongestBranch))});
       }
@@ -87,7 +86,7 @@ class Axons {
       synapses_ += row.count;
     }
     std::erase_if(occupied_, [this](Unit source) { return rows_[source].count == 0; });
-    aim_flights();
+    for (int age = 0; age < spread_; ++age) aim(waves_[age], age + 1);
   }
 
   // Makes `tick` the new tick 0.
@@ -100,7 +99,7 @@ class Axons {
     };
     std::ranges::for_each(rows_, shift);
     for (int age = 0; age < spread_; ++age) {
-      for (Flight& flight : flights_[age]) shift(flight.found);
+      for (Flight& flight : waves_[age].flights) shift(flight.found);
     }
   }
 
@@ -111,7 +110,7 @@ class Axons {
     };
     std::ranges::for_each(rows_, append);
     for (int age = 0; age < spread_; ++age) {
-      for (const Flight& flight : flights_[age]) append(flight.found);
+      for (const Flight& flight : waves_[age].flights) append(flight.found);
     }
   }
 
@@ -125,13 +124,14 @@ class Axons {
     };
     for (Row& row : rows_) take(row, tick);
     for (int age = 0; age < spread_; ++age) {
-      flights_[age].clear();
+      std::vector<Flight>& flights = waves_[age].flights;
+      flights.clear();
       for (const Unit source : *in_flight[age]) {
-        flights_[age].push_back({.found{}, .source = source, .next_branch = 0});
-        take(flights_[age].back().found, tick - 1 - age);
+        flights.push_back({.found{}, .source = source});
+        take(flights.back().found, tick - 1 - age);
       }
     }
-    aim_flights();
+    for (int age = 0; age < spread_; ++age) aim(waves_[age], age + 1);
   }
 
  private:
@@ -144,7 +144,12 @@ class Axons {
   struct Flight {
     Row found;  // Its `start` is that of the next branch.
     Unit source;
-    std::uint32_t next_branch;
+  };
+
+  // The spikes that arrived in one step.
+  struct Wave {
+    std::vector<Flight> flights;        // By source.
+    std::vector<std::uint32_t> counts;  // Of their synapses, by lag and then by flight.
   };
 
   static constexpr std::uint32_t kLongestBranch = 255;  // More synapses of one lag take several.
@@ -186,35 +191,31 @@ class Axons {
   }
 
   std::size_t list_branches(const SpikeList& arrived, int tick) {
-    std::rotate(flights_.begin(), flights_.end() - 1, flights_.end());
-    flights_[0].clear();
+    std::rotate(waves_.begin(), waves_.end() - 1, waves_.end());
+    waves_[0].flights.clear();
     for (const Unit& source : arrived) {
       __builtin_prefetch(&rows_[SpikeList::well_after(source)]);
       __builtin_prefetch(&branches_[first_branch_[source]]);
-      flights_[0].push_back({note_spike(rows_[source], tick), source, first_branch_[source]});
+      waves_[0].flights.push_back({note_spike(rows_[source], tick), source});
     }
+    aim(waves_[0], 0);
 
-    std::size_t most = extra_branches_;
-    for (const auto& of_one_age : flights_) most += of_one_age.size();
-    make_room(most);
+    std::size_t in_flight = 0;
+    for (const Wave& wave : waves_) in_flight += wave.flights.size();
+    make_room(in_flight);
     Row* const listed_rows = listed_rows_.data();
     Unit* const listed_sources = listed_sources_.data();
-    const Branch* const branches = branches_.data();
     std::size_t listed = 0;
     for (int lag = spread_; lag >= 0; --lag) {
-      for (Flight& flight : flights_[lag]) {
+      Wave& wave = waves_[lag];
+      const std::uint32_t* counts = wave.counts.data() + lag * wave.flights.size();
+      for (auto& [found, source] : wave.flights) {
         // Whether a spike has a branch of this lag cannot be predicted, so it is listed either way.
-        do {
-          const Branch branch = branches[flight.next_branch];
-          const bool is_due = branch.lag == lag;
-          const Row& found = flight.found;
-          const std::uint32_t count = branch.count * is_due;
-          listed_rows[listed] = seen_by(lag, {found.start, count, found.tick, found.trace});
-          listed_sources[listed] = flight.source;
-          listed += is_due;
-          flight.next_branch += is_due;
-          flight.found.start += count;
-        } while (extra_branches_ && branches[flight.next_branch].lag == lag);
+        const std::uint32_t count = *counts++;
+        listed_rows[listed] = seen_by(lag, {found.start, count, found.tick, found.trace});
+        listed_sources[listed] = source;
+        listed += count > 0;
+        found.start += count;
       }
     }
     return listed;
@@ -229,8 +230,9 @@ class Axons {
   }
 
   Row found_by(Unit source, int age) const {
-    const auto flight = std::ranges::lower_bound(flights_[age], source, {}, &Flight::source);
-    require(flight != flights_[age].end() && flight->source == source,
+    const std::vector<Flight>& flights = waves_[age].flights;
+    const auto flight = std::ranges::lower_bound(flights, source, {}, &Flight::source);
+    require(flight != flights.end() && flight->source == source,
             "a source's latest spike is not among those in flight");
     return flight->found;
   }
@@ -251,16 +253,18 @@ class Axons {
     return total;
   }
 
-  // Points each spike in flight at the first branch that has yet to see it.
-  void aim_flights() {
-    for (int age = 0; age < spread_; ++age) {
-      for (Flight& flight : flights_[age]) {
-        flight.found.start = rows_[flight.source].start;
-        flight.next_branch = first_branch_[flight.source];
-        while (branches_[flight.next_branch].lag <= age) {
-          flight.found.start += branches_[flight.next_branch++].count;
-        }
+  // Lays out the branches that a wave has yet to reach, so that later steps read them in order.
+  void aim(Wave& wave, int next_lag) const {
+    const std::size_t size = wave.flights.size();
+    wave.counts.assign((spread_ + 1) * size, 0);
+    std::uint32_t* counts = wave.counts.data();
+    for (auto& [found, source] : wave.flights) {
+      const Branch* branch = &branches_[first_branch_[source]];
+      for (found.start = rows_[source].start; branch->lag < next_lag; ++branch) {
+        found.start += branch->count;
       }
+      for (; branch->count; ++branch) counts[branch->lag * size] += branch->count;
+      ++counts;
     }
   }
 
@@ -272,9 +276,7 @@ class Axons {
 
   std::vector<Branch> branches_;  // Each source's end with kEnd.
   std::vector<std::uint32_t> first_branch_;
-  std::size_t extra_branches_ = 0;  // At most this many share their source and lag with another.
-  std::vector<std::vector<Flight>>
-      flights_;  // By the steps since they arrived, and then by source.
+  std::vector<Wave> waves_;  // By the steps since they arrived.
 
   std::vector<Row> listed_rows_;
   std::vector<Unit> listed_sources_;

@@ -54,7 +54,13 @@ class ListedSynapses final : public Store {
   bool gives_weighted_input() const override { return kWeighted; }
 
   void prepare(const SpikeList& arrived, int) override {
-    for (const Unit source : arrived) __builtin_prefetch(entries_.data() + starts_[source]);
+    constexpr std::size_t kInALine = 16;
+    for (const Unit source : arrived) {
+      const std::size_t first = starts_[source],
+                        end = std::min(starts_[source + 1], first + 4 * kInALine);
+      for (std::size_t index = first; index < end; index += kInALine)
+        __builtin_prefetch(&entries_[index]);
+    }
   }
 
   void transmit(const Traffic& traffic) override {

@@ -26,9 +26,9 @@ struct Update {
   using Row = PlasticRow<typename model::SourceTrace<Rule>::Value>;
   static constexpr bool kSlow = kHasSlowTrace<model::SourceTrace<Rule>>;
 
-  const ContinuousContext<Rule>& __restrict context;
+  const ContinuousContext<Rule>& context;
   const WeightUpdate update;
-  Batch& __restrict batch;
+  Batch& batch;
 
   std::uint32_t target_at(std::size_t at) const { return batch.keys[at] >> kActivationBits; }
 
@@ -154,7 +154,7 @@ struct Update {
   }
 
   [[gnu::always_inline]] void deliver_vector(std::size_t at) const {
-    float* __restrict const input = update.input;
+    float* const input = update.input;
 #pragma GCC unroll 16
     for (unsigned lane = 0; lane < kLanes; ++lane)
       input[target_at(at + lane)] += batch.sent[at + lane];
@@ -183,8 +183,9 @@ struct Update {
     }
   }
 
-  static std::size_t run(const ContinuousContext<Rule>& context, const WeightUpdate& update,
-                         const Row* rows, std::size_t row_count) {
+  // Knowing that nothing writes to the context, the compiler works out the rule's constants once.
+  static std::size_t run(const ContinuousContext<Rule>& __restrict context,
+                         const WeightUpdate& update, const Row* rows, std::size_t row_count) {
     Batch batch;
     const Update steps{context, update, batch};
     steps.stage_rows(rows, row_count);
