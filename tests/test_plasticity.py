@@ -68,6 +68,21 @@ def test_rows_longer_than_a_batch_or_a_branch(rule, delay, instruction_set):
     assert len(run.prunings()) > 100
 
 
+@pytest.mark.parametrize("tau", ["2ms", "100s"])
+@pytest.mark.parametrize("rule", ["additive", "multiplicative", "triplet"])
+def test_the_shortest_and_the_longest_time_constants(rule, tau):
+    given = SMALL | {
+        "rule": rule,
+        "tau_syn": tau,
+        "inhibitory_rule": "vogels",
+        "tau_inhibitory": tau,
+    }
+    run, expected = run_both(**given, background_rate=60, target_rate=0.01, duration="520ms")
+    assert_agree(run, expected, run.duration)
+    np.testing.assert_allclose(run.fixed_synapses().weight, expected.fixed_weight, atol=2e-4)
+    assert abs(run.synapses().weight - run.synapses("0s").weight[0]).max() > 0.05
+
+
 @pytest.mark.parametrize("rule", ["additive", "multiplicative", "triplet"])
 def test_a_silent_source_catches_up_on_a_target_that_fires_at_every_step(rule, instruction_set):
     steps = np.r_[0, 100, 499, np.arange(520)]
@@ -135,8 +150,8 @@ def test_a_users_own_units_weights_and_delays(rule):
     depression_ratio=st.floats(0, 3),
     psp_ee=st.floats(0.3, 4),
     background_rate=st.floats(5, 200),
-    tau_plus=st.integers(1, 300).map("{}ms".format),
-    tau_minus=st.integers(1, 300).map("{}ms".format),
+    tau_plus=st.integers(2, 300).map("{}ms".format),
+    tau_minus=st.integers(2, 300).map("{}ms".format),
     refractory=st.sampled_from(["0ms", "1ms", "7ms"]),
     delay=st.lists(st.integers(2, 64), min_size=2, max_size=2).map(
         lambda ends: "{}ms:{}ms".format(*sorted(ends))

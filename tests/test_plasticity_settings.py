@@ -116,6 +116,8 @@ def test_nan_leaves_a_synapse_as_the_settings_have_it():
         ({"psp_ie": 1}, "psp_ie"),
         ({"psp_ee": -1}, "psp_ee"),
         ({"tau_plus": "0ms"}, "tau_plus"),
+        ({"rule": "triplet", "tau_syn": "1ms"}, "tau_plus is 1ms.*from 2ms to 100s"),
+        ({"inhibitory_rule": "vogels", "tau_inhibitory": "1h"}, "from 2ms to 100s"),
         ({"delay": "1ms"}, "from 2ms to 64ms"),
         ({"delay": "2ms:65ms"}, "from 2ms to 64ms"),
         ({"delay": "9ms:3ms"}, "3ms:9ms"),

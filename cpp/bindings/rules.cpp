@@ -71,6 +71,9 @@ void bind_rules(py::module_& module) {
       .def(py::init<float, float, float, float>(), py::kw_only(), "first"_a, "greatest"_a,
            "pruned_below"_a, "strong_from"_a);
 
+  module.attr("SHORTEST_TAU") = kShortestTau;
+  module.attr("LONGEST_TAU") = kLongestTau;
+
   bind_level_rule(module);
   bind_pair_rule<model::AdditiveRule>(module, "AdditiveRule");
   bind_pair_rule<model::MultiplicativeRule>(module, "MultiplicativeRule");

@@ -274,9 +274,13 @@ template <class Address>
   return {every_other<false>(a, b), every_other<true>(a, b)};
 }
 
+struct Quads {
+  Floats of[4];
+};
+
 // Fetches the four floats at `address(lane)` for every lane.
 template <class Address>
-[[gnu::always_inline]] inline ByByte gather_quads(Address address) {
+[[gnu::always_inline]] inline Quads gather_quads(Address address) {
   // Each 128 bits of this hold the floats of one lane. Transposing four such puts them in order.
   const auto of_every_fourth = [&](int first) {
     const auto quad = [&](int part) { return load<Quad>(address(first + 4 * part)); };

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <cmath>
 #include <cstdint>
 
 namespace stdpnet {
@@ -20,23 +19,6 @@ SmallTable small_table(Entry entry) {
     for (int byte = 0; byte < 4; ++byte) table.planes[byte][n] = bytes[byte];
   }
   return table;
-}
-
-// base^n for n < 256, as high[n / 16] * low[n % 16].
-struct Powers {
-  SmallTable high;
-  SmallTable low;
-};
-
-// Negligible factors become zero, since denormal products are slow.
-inline float power_or_zero(double exponent) {
-  return exponent < -34 ? 0.0f : static_cast<float>(std::exp(exponent));
-}
-
-// exp(offset + rate * n)
-inline Powers powers(double rate, double offset) {
-  return {.high = small_table([=](int n) { return power_or_zero(rate * 16 * n); }),
-          .low = small_table([=](int n) { return power_or_zero(offset + rate * n); })};
 }
 
 }  // namespace stdpnet

@@ -213,6 +213,9 @@ class TripletRule:
         weight_max: float,
     ) -> None: ...
 
+SHORTEST_TAU: float
+LONGEST_TAU: float
+
 class WeightRange:
     def __init__(
         self, *, first: float, greatest: float, pruned_below: float, strong_from: float

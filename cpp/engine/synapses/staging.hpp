@@ -17,9 +17,6 @@ constexpr std::size_t kBatchRoom = kBatch + kLanes;
 struct alignas(64) Staged {
   std::uint32_t keys[kBatchRoom];
   float values[kBatchRoom];
-  // The tick of the synapse's row, in each byte. Subtracting this turns its target's stamps into
-  // lags, and those of the spikes that it has already seen into 0.
-  std::uint32_t seen[kBatchRoom];
 
   std::size_t rows;
   std::size_t count;
@@ -55,11 +52,6 @@ template <class Row, class SharedBy>
   shared_by(Row{})(count);
 }
 
-// A source without a trace gains from no spike, so it counts as having seen them all.
-inline Words seen_at(int tick, float trace) {
-  return Words{} + (tick * 0x01010101u | -!(trace > 0));
-}
-
 // Rows that do not fire lie end to end in the store too.
 template <bool kFires, class Row>
 inline void unstage(const Staged& batch, const Row* rows, float* values) {
@@ -87,10 +79,6 @@ template <class... Arrays>
   for (unsigned lane = 0; lane < kLanes; ++lane) {
     (__builtin_prefetch(by_place + (keys[lane] >> kActivationBits)), ...);
   }
-}
-
-inline Floats power(const Powers& powers, Ints exponent) {
-  return lookup(powers.high.values, exponent >> 4) * lookup(powers.low.values, exponent);
 }
 
 }  // namespace

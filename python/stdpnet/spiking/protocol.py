@@ -26,7 +26,7 @@ from stdpnet.spiking.model import Model
 from stdpnet.spiking.parameters import check_thresholds, take_unit_arrays, unit_parameters
 from stdpnet.spiking.stimuli import Events, Stimulus, joined, make_stimulus
 from stdpnet.spiking.stimulus_table import StimulusTable, read_stimulus
-from stdpnet.spiking.stores import check_first_weights
+from stdpnet.spiking.stores import check_rules
 from stdpnet.times import format_ms, to_steps
 
 Entry = dict[str, Any]
@@ -205,7 +205,7 @@ def make_protocol(given: Mapping[str, Any]) -> Protocol:
         resolve(settings), tables, types, config_file=file and Path(file), given_units=given_units
     )
     _check_units(protocol, fills_grid=wiring is None)
-    check_first_weights(protocol.config, are_given=weights is not None)
+    check_rules(protocol.config, has_own_weights=weights is not None)
     if wiring is None and weights is None and delays is None:
         return protocol
     return _with_own_synapses(protocol, wiring, weights, delays)

@@ -1,10 +1,15 @@
 """Turns the settings of each plasticity rule into the core's store for it."""
 
+import numpy as np
+
 from stdpnet import _core
 from stdpnet.errors import InputError
 from stdpnet.spiking.config import Config
 from stdpnet.spiking.model import Model
-from stdpnet.spiking.parameters import FIRST_ACTIVATION, in_force
+from stdpnet.spiking.parameters import FIRST_ACTIVATION, InForce, in_force
+from stdpnet.times import format_ms
+
+_LEAST_GREATEST_WEIGHT = 1e-6  # mV
 
 
 def plastic_store(model: Model) -> _core.StoreKind:
@@ -39,34 +44,50 @@ def inhibitory_store(model: Model) -> _core.StoreKind:
     return _core.continuous_store(rule, weights, log_prunings=False)
 
 
-def check_first_weights(config: Config, are_given: bool) -> None:
-    """Refuses a rule whose synapses would start outside its range."""
+def check_rules(config: Config, has_own_weights: bool) -> None:
+    """Refuses a continuous rule that its store cannot run, or whose synapses start out of range."""
     values = in_force(config)
     if config.is_continuous:
-        first = FIRST_ACTIVATION * values.psp_ee
-        starts = f"Plastic synapses start at 2 × psp_ee = {first:g} mV"
-        if values.weight_max < 1e-6:
+        _check_time_constant("tau_plus", values.tau_plus)
+        _check_time_constant("tau_minus", values.tau_minus)
+        if values.weight_max < _LEAST_GREATEST_WEIGHT:
             raise InputError(
                 f"With psp_ee = {values.psp_ee:g}, rule={config.rule} needs a weight_max."
             )
-        if not are_given and first > values.weight_max * (1 + 1e-7):
-            raise InputError(f"{starts}, which is above weight_max ({values.weight_max:g} mV).")
-        least = config.prune_below * values.weight_max
-        if not are_given and config.plasticity and config.pruning and first < least:
-            raise InputError(
-                f"{starts}, and would all be pruned at once, since prune_below × weight_max is "
-                f"{least:g} mV. Lower one of those."
-            )
+        if not has_own_weights:
+            _check_first_weight(config, values)
     if config.inhibitory_rule != "none":
-        if values.inhibitory_weight_max < 1e-6:
+        _check_time_constant("tau_inhibitory", config.tau_inhibitory)
+        if values.inhibitory_weight_max < _LEAST_GREATEST_WEIGHT:
             raise InputError(
                 f"With psp_ie = {values.psp_ie:g}, inhibitory_rule needs an inhibitory_weight_max."
             )
-        if not are_given and -values.psp_ie > values.inhibitory_weight_max:
+        if not has_own_weights and -values.psp_ie > values.inhibitory_weight_max:
             raise InputError(
                 f"Inhibitory synapses start at psp_ie = {values.psp_ie:g} mV, which is stronger "
                 f"than inhibitory_weight_max ({values.inhibitory_weight_max:g} mV)."
             )
+
+
+def _check_time_constant(name: str, tau: float) -> None:
+    if not _core.SHORTEST_TAU <= tau <= _core.LONGEST_TAU:
+        raise InputError(
+            f"{name} is {format_ms(tau)}, but with continuous weights it must be from "
+            f"{format_ms(_core.SHORTEST_TAU)} to {format_ms(_core.LONGEST_TAU)}."
+        )
+
+
+def _check_first_weight(config: Config, values: InForce) -> None:
+    first = FIRST_ACTIVATION * values.psp_ee
+    starts = f"Plastic synapses start at 2 × psp_ee = {first:g} mV"
+    if np.float32(first) > np.float32(values.weight_max):
+        raise InputError(f"{starts}, which is above weight_max ({values.weight_max:g} mV).")
+    least = config.prune_below * values.weight_max
+    if config.plasticity and config.pruning and first < least:
+        raise InputError(
+            f"{starts}, and would all be pruned at once, since prune_below × weight_max is "
+            f"{least:g} mV. Lower one of those."
+        )
 
 
 def _level_rule(model: Model) -> _core.LevelRule:

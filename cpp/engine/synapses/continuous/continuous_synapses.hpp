@@ -24,8 +24,9 @@ class ContinuousSynapses final : public PlasticSynapses<model::SourceTrace<Rule>
                           .update_batch),
         context_(context_of(rule)),
         range_(range),
-        history_(rule.target, places_->range_of(site.target).end) {
-    context_.targets_stay_cached = history_.size() < kPlacesThatStayCached;
+        history_(rule.target, context_.source_clock, context_.target_clock,
+                 places_->range_of(site.target).end) {
+    context_.targets_stay_cached = history_.size() < kPlacesThatStayCached / 2;
   }
 
   std::unique_ptr<Store> copy() const override {
@@ -99,19 +100,26 @@ class ContinuousSynapses final : public PlasticSynapses<model::SourceTrace<Rule>
   using Base::axons_, Base::firing_, Base::places_, Base::stored, Base::target_of;
   using typename Base::Row;
 
+  static Clock clock_of(const model::AllSpikesTrace& trace) {
+    const double rate = trace.k.rate();
+    require(rate <= 1 / kShortestTau && rate >= 1 / kLongestTau, "a time constant is out of range");
+    Clock clock;
+    for (int tick = 0; tick <= kEpoch; ++tick) {
+      clock.at[tick] = static_cast<float>(std::exp(rate * (kMiddle - tick)));
+      clock.inverse[tick] = static_cast<float>(std::exp(rate * (tick - kMiddle)));
+    }
+    return clock;
+  }
+
+  static Clock clock_of(const model::FastAndSlowTrace& trace) { return clock_of(trace.fast); }
+
   static ContinuousContext<Rule> context_of(const Rule& rule) {
-    ContinuousContext<Rule> context{{}, {}, {}, rule, {}, true};
-    const auto set_fast = [&](const auto& source, const auto& target) {
-      context.source_decay = powers(-source.k.rate(), source.k.rate());
-      context.target_decay = powers(-target.k.rate(), 0);
-    };
+    ContinuousContext<Rule> context{
+        clock_of(rule.source), clock_of(rule.target), {}, rule, {}, true};
     if constexpr (kHasSlowTrace<model::SourceTrace<Rule>>) {
-      set_fast(rule.source.fast, rule.target.fast);
-      for (int steps = 0; steps < std::ssize(context.slow_decay); ++steps) {
-        context.slow_decay[steps] = power_or_zero(-rule.source.slow.k.rate() * steps);
+      for (int steps = 0; steps <= kEpoch; ++steps) {
+        context.slow_decay[steps] = rule.source.slow.after_rest(1, steps);
       }
-    } else {
-      set_fast(rule.source, rule.target);
     }
     return context;
   }

@@ -9,17 +9,21 @@ namespace stdpnet {
 namespace {
 
 struct Batch : Staged {
-  // Of the sources: the fast trace at the row's tick, and the slow one at the spike.
-  alignas(64) float traces[kBatchRoom];
+  // Of the sources: the clock at the row's tick, the scaled fast trace, and the slow one at
+  // `until`.
+  alignas(64) float row_clocks[kBatchRoom];
+  float traces[kBatchRoom];
   float slow_traces[kBatchRoom];
 
-  // The two words of LatestSpikes.
-  std::uint32_t stamps[kBatchRoom];
-  float target_traces[kBatchRoom];
-  std::uint64_t needs_older[kBatch / 64];  // As bits: whether it missed all four of them.
+  float latest[kLatest + 1][kBatchRoom];   // The words of LatestSpikes.
+  std::uint64_t needs_older[kBatch / 64];  // As bits: whether it missed all of those spikes.
 
   float sent[kBatchRoom];
 };
+
+inline Mask has_missed(Floats spike_clock, Floats row_clock) {
+  return not_less(row_clock, spike_clock);
+}
 
 template <class Rule, bool kFires>
 struct Update {
@@ -41,9 +45,12 @@ struct Update {
       } else {
         fast = row.trace;
       }
-      return [this, seen = seen_at(row.tick, fast), fast, slow](std::size_t at) {
-        store(batch.seen + at, seen);
-        store(batch.traces + at, splat(fast));
+      // A source without a trace gains from no spike, so it counts as having seen them all.
+      const float clock = fast > 0 ? context.source_clock.at[row.tick] : 0;
+      const float scaled = fast * context.source_clock.inverse[row.tick];
+      return [this, clock, scaled, slow](std::size_t at) {
+        store(batch.row_clocks + at, splat(clock));
+        store(batch.traces + at, splat(scaled));
         if (kSlow && kFires) store(batch.slow_traces + at, splat(slow));
       };
     });
@@ -64,55 +71,45 @@ struct Update {
     std::uint64_t needs_older = 0;
     for (std::size_t at = 0; at < count; at += kLanes) {
       if (at + kAhead < prefetched) prefetch_vector(at + kAhead);
-      const Pairs target = gather_pairs([&](int lane) { return latest + target_at(at + lane); });
-      store(batch.stamps + at, target.low);
-      if constexpr (kFires) store(batch.target_traces + at, target.high);
+      const Quads target = gather_quads([&](int lane) { return latest + target_at(at + lane); });
+#pragma GCC unroll 4
+      for (int word = 0; word < kLatest + kFires; ++word)
+        store(batch.latest[word] + at, target.of[word]);
       const Mask missed_all =
-          less((Ints)(load<Words>(batch.seen + at) >> 24), (Ints)(target.low >> 24));
+          has_missed(target.of[kLatest - 1], load<Floats>(batch.row_clocks + at));
       needs_older = (at % 64 ? needs_older : 0) | std::uint64_t{bits(missed_all)} << at % 64;
       batch.needs_older[at / 64] = needs_older;
     }
   }
 
-  struct Caught {
-    Floats before_newest;
-    Floats w;
-  };
-
-  // Takes four spikes, oldest first. Each byte is a lag, or 0 for no spike.
-  template <class SlowAddress>
-  [[gnu::always_inline]] Caught take_four(Floats w, Floats trace, Words lags,
-                                          SlowAddress slow_address) const {
-    const ByByte decays =
-        product_by_byte<true>(context.source_decay.high, context.source_decay.low, lags);
-    ByByte slow{};
-    if constexpr (kSlow) slow = gather_quads(slow_address);
-    Floats before = w;
-#pragma GCC unroll 4
-    for (int spike = 3; spike >= 0; --spike) {
-      before = w;
-      if constexpr (kSlow) {
-        w = context.rule.on_target_spike(w, trace * decays.of[spike], slow.of[spike]);
-      } else {
-        w = context.rule.on_target_spike(w, trace * decays.of[spike]);
-      }
+  [[gnu::always_inline]] Floats take_spike(Floats w, Floats row_clock, Floats scaled_trace,
+                                           Floats spike_clock, Floats slow) const {
+    const Floats trace =
+        select(has_missed(spike_clock, row_clock), scaled_trace * spike_clock, Floats{});
+    if constexpr (kSlow) {
+      return context.rule.on_target_spike(w, trace, slow);
+    } else {
+      return context.rule.on_target_spike(w, trace);
     }
-    return {before, w};
   }
 
   // Goes through the older spikes, for one vector of the batch's synapses.
   [[gnu::always_inline]] void take_older_at(const std::uint32_t* at, std::uint32_t* next) const {
     const TargetSpikes& targets = context.targets;
-    const auto seen = gather<Words>([&](int lane) { return batch.seen[at[lane]]; });
+    const auto row_clock = gather<Floats>([&](int lane) { return batch.row_clocks[at[lane]]; });
     const auto trace = gather<Floats>([&](int lane) { return batch.traces[at[lane]]; });
     auto w = gather<Floats>([&](int lane) { return batch.values[at[lane]]; });
     for (Mask has_more = first_lanes(kLanes); bits(has_more);) {
-      const auto stamps = gather<Words>(
-          [&](int lane) { return load<std::uint32_t>(targets.older_stamps + next[lane]); });
-      const Words lags = subtract_bytes(stamps, seen);
-      w = take_four(w, trace, lags, [&](int lane) { return targets.older_slow + next[lane]; }).w;
-      // A lane that has finished goes on to the zeros at the start.
-      has_more = any_of(lags, 255u << 24);
+      const Quads clocks =
+          gather_quads([&](int lane) { return targets.older_clocks + next[lane]; });
+      Quads slow{};
+      if (kSlow) slow = gather_quads([&](int lane) { return targets.older_slow + next[lane]; });
+#pragma GCC unroll 4
+      for (int spike = 0; spike < 4; ++spike) {
+        w = take_spike(w, row_clock, trace, clocks.of[spike], slow.of[spike]);
+      }
+      // A lane that has finished goes on to the start of the pool, where there is no spike.
+      has_more = has_missed(clocks.of[3], row_clock);
       store(next, select(has_more, (Floats)(load<Words>(next) + 4), Floats{}));
     }
 #pragma GCC unroll 16
@@ -136,20 +133,19 @@ struct Update {
     for (std::size_t done = 0; done < count; done += kLanes) take_older_at(at + done, next + done);
   }
 
-  // The rest of the step in which the sources fire.
-  [[gnu::always_inline]] Floats take_source_spike(std::size_t at, Caught caught) const {
-    const Ints since = update.until - (Ints)(load<Words>(batch.stamps + at) & 255);
-    const Mask target_fires = less(since, Ints{});
-    const Floats sent = select(target_fires, caught.before_newest, caught.w);
+  // The rest of the step in which the sources fire. `before` lacks the target's newest spike.
+  [[gnu::always_inline]] Floats take_source_spike(std::size_t at, Floats w, Floats before) const {
+    const Mask target_fires = has_missed(load<Floats>(batch.latest[0] + at),
+                                         splat(context.source_clock.at[update.until]));
     const Mask lives = any_of(load<Words>(batch.keys + at), kActivationMask);
-    store(batch.sent + at, select(lives, sent, Floats{}));
+    store(batch.sent + at, select(lives, select(target_fires, before, w), Floats{}));
 
-    const Floats y = load<Floats>(batch.target_traces + at) *
-                     power(context.target_decay, since & ~(since >> 31));
+    const Floats y =
+        load<Floats>(batch.latest[kLatest] + at) * context.target_clock.at[update.until];
     if constexpr (kSlow) {
-      return context.rule.on_source_spike(caught.w, y, load<Floats>(batch.slow_traces + at));
+      return context.rule.on_source_spike(w, y, load<Floats>(batch.slow_traces + at));
     } else {
-      return context.rule.on_source_spike(caught.w, y);
+      return context.rule.on_source_spike(w, y);
     }
   }
 
@@ -165,17 +161,18 @@ struct Update {
     const SlowTraces* const latest_slow = context.targets.latest_slow;
     std::size_t at = 0;
     for (const std::size_t count = batch.count; at < count; at += kLanes) {
-      const Words lags =
-          subtract_bytes(load<Words>(batch.stamps + at), load<Words>(batch.seen + at));
-      const Caught caught =
-          take_four(load<Floats>(batch.values + at), load<Floats>(batch.traces + at), lags,
-                    [&](int lane) { return latest_slow + target_at(at + lane); });
-      if constexpr (kFires) {
-        store(batch.values + at, take_source_spike(at, caught));
-        if (at >= kBehind) deliver_vector(at - kBehind);
-      } else {
-        store(batch.values + at, caught.w);
+      Quads slow{};
+      if (kSlow) slow = gather_quads([&](int lane) { return latest_slow + target_at(at + lane); });
+      Floats w = load<Floats>(batch.values + at), before = w;
+#pragma GCC unroll 4
+      for (int spike = kLatest - 1; spike >= 0; --spike) {
+        before = w;
+        w = take_spike(w, load<Floats>(batch.row_clocks + at), load<Floats>(batch.traces + at),
+                       load<Floats>(batch.latest[spike] + at), slow.of[spike]);
       }
+      if constexpr (kFires) w = take_source_spike(at, w, before);
+      store(batch.values + at, w);
+      if (kFires && at >= kBehind) deliver_vector(at - kBehind);
     }
     if constexpr (kFires) {
       for (std::size_t late = at < kBehind ? 0 : at - kBehind; late < at; late += kLanes)

@@ -10,8 +10,10 @@ namespace {
 
 struct Batch : Staged {
   // What the synapses of a row share.
-  alignas(64) float traces[kBatchRoom];  // M0
-  float losses[kBatchRoom];              // 1 - k_act^N
+  alignas(
+      64) std::uint32_t seen[kBatchRoom];  // In each byte. Subtracting this turns stamps into lags.
+  float traces[kBatchRoom];                // M0
+  float losses[kBatchRoom];                // 1 - k_act^N
   float changes[kBatchRoom];  // At first M_j, and then what the source's spike adds to L.
 
   // What the targets' spikes add up to.
@@ -27,7 +29,8 @@ inline void stage_levels(const RowContext& context, const RowUpdate& update, con
   const int until = update.until;
   stage(update.arrays, rows, row_count, batch, [&](const LevelRow& row) {
     const int elapsed = until - row.tick;
-    const Words seen = seen_at(row.tick, row.trace);
+    // A source without a trace gains from no spike.
+    const Words seen = Words{} + (row.tick * 0x01010101u | -!(row.trace > 0));
     const Floats trace = splat(row.trace);
     const Floats loss = splat(context.over[elapsed + kFires].loss);
     const Floats M_j = trace * context.over[elapsed].source_decay;

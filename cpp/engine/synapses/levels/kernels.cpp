@@ -68,7 +68,8 @@ inline Floats change_at_spike(const RowContext& context, Pairs target, Floats M_
   const auto newest = (Ints)(stamps & 255), since = until - newest;
   const Floats trace =
       select(less(Ints{}, newest), splat(context.target_peak), (Floats)(rest & ~kFiresNow));
-  const Floats M_i = trace * power(context.target_decay, since);
+  const Floats M_i = trace * (lookup(context.target_decay.high.values, since >> 4) *
+                              lookup(context.target_decay.low.values, since));
   const Floats S_i = select(less((Ints)rest, Ints{}), splat(1), Floats{});
   return model::change_of_L(splat(1), M_j, S_i, M_i);
 }

@@ -65,6 +65,12 @@ static constexpr std::uint32_t first_older(std::uint32_t rest) {
   return kOlderEnd - (rest >> 8 & 255);
 }
 
+// base^n for n < 256, as high[n / 16] * low[n % 16]: small enough to live in registers.
+struct Powers {
+  SmallTable high;
+  SmallTable low;
+};
+
 using LevelRow = PlasticRow<float>;
 
 // What all of a block's rows share.

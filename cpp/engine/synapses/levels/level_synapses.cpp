@@ -7,6 +7,15 @@
 namespace stdpnet {
 namespace {
 
+// exp(offset + rate * n). Negligible factors become zero, since denormal products are slow.
+Powers powers(double rate, double offset) {
+  const auto entry = [](double exponent) {
+    return exponent < -34 ? 0.0f : static_cast<float>(std::exp(exponent));
+  };
+  return {.high = small_table([=](int n) { return entry(rate * 16 * n); }),
+          .low = small_table([=](int n) { return entry(offset + rate * n); })};
+}
+
 // 1 - k^n. Multiplying by k^n itself, which is nearly 1, would repeat one rounding error forever.
 // Like the powers, it is made of two factors. Rounding it otherwise would change every run.
 float loss_over(const model::Decay& k, int steps) {
