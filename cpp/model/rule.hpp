@@ -33,8 +33,7 @@ concept Trace = requires(const T trace, typename T::Value value, int steps) {
   { trace.after_rest(value, steps) } -> std::same_as<typename T::Value>;
 };
 
-// The source or the target of a synapse, at one step. Its trace does not yet hold that step's
-// spike.
+// The source or the target of a synapse, at one step. Its trace lacks that step's spike.
 template <class Value>
 struct End {
   bool fires;
@@ -48,26 +47,25 @@ template <class R>
 using TargetTrace = decltype(R::target);
 
 template <class R>
-concept Rule = Trace<SourceTrace<R>> && Trace<TargetTrace<R>> &&
-               requires(const R rule, R& switched, Synapse synapse, int level, int steps,
+concept Rule = requires(const R rule, R& switched, Synapse synapse, int level, int steps,
                         End<typename SourceTrace<R>::Value> source,
                         End<typename TargetTrace<R>::Value> target) {
-                 // Whether a synapse may reach level 0. The engine sets it.
-                 switched.pruning = true;
+  requires Trace<SourceTrace<R>> && Trace<TargetTrace<R>>;
 
-                 // The value of a synapse that starts at this level.
-                 { rule.first_value(level) } -> std::same_as<double>;
+  // Whether a synapse may reach level 0. The engine sets it.
+  switched.pruning = true;
 
-                 // What a spike delivers: an integer A of at most 4, which P multiplies, or a float
-                 // in mV.
-                 rule.weight(synapse);
+  // The value of a synapse that starts at this level.
+  { rule.first_value(level) } -> std::same_as<double>;
 
-                 // One step in which the source, the target or both fire.
-                 rule.on_spike(synapse, source, target);
+  // What a spike delivers: either an integer A of at most 4, which P multiplies, or a float in mV.
+  rule.weight(synapse);
 
-                 // Steps in which neither fires. Returns how many it took, which is fewer if it was
-                 // pruned.
-                 { rule.on_rest(synapse, steps) } -> std::same_as<int>;
-               };
+  // One step in which the source, the target or both fire.
+  rule.on_spike(synapse, source, target);
+
+  // Steps in which neither fires. Returns how many it took, which is fewer if it was pruned.
+  { rule.on_rest(synapse, steps) } -> std::same_as<int>;
+};
 
 }  // namespace stdpnet::model

@@ -5,8 +5,7 @@
 // With one delay, each source has one row. Where delays differ, its synapses are sorted by lag, and
 // those of one lag form a *branch*, which acts as a row of its own. A branch takes only two bytes,
 // since it needs no tick or trace: it sees just what the first lag saw, that many ticks later. So a
-// source keeps the state that its latest spike left, and each spike in flight the one that it
-// found.
+// source keeps the state that its latest spike left, and a spike in flight the state that it found.
 
 #include <algorithm>
 #include <span>

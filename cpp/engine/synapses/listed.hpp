@@ -58,8 +58,9 @@ class ListedSynapses final : public Store {
     for (const Unit source : arrived) {
       const std::size_t first = starts_[source],
                         end = std::min(starts_[source + 1], first + 4 * kInALine);
-      for (std::size_t index = first; index < end; index += kInALine)
+      for (std::size_t index = first; index < end; index += kInALine) {
         __builtin_prefetch(&entries_[index]);
+      }
     }
   }
 

@@ -46,19 +46,19 @@ class PlasticSynapses : public Store {
 
   void read(Unit source, int tick, Synapses& out) override {
     Tally ignored;
-    auto [keys, values] = current(source, tick, ignored);
-    axons_.for_each_branch(source, tick_,
-                           [&, keys = keys, values = values](const Row& row, int lag) {
-                             const std::uint32_t first = row.start - axons_.whole_row(source).start;
-                             for (std::uint32_t index = first; index < first + row.count; ++index) {
-                               if (level_in(keys[index]) == 0) continue;
-                               out.targets.push_back(unit_of(keys[index]));
-                               out.activations.push_back(keys[index] & kActivationMask);
-                               (out.*value_column_).push_back(values[index]);
-                             }
-                             if (delays_.vary())
-                               out.delays.resize(out.targets.size(), delays_.least + lag);
-                           });
+    const PlasticArrays arrays = current(source, tick, ignored);
+    const std::uint32_t origin = axons_.whole_row(source).start;
+    axons_.for_each_branch(source, tick_, [&](const Row& row, int lag) {
+      const std::uint32_t* const keys = arrays.keys + (row.start - origin);
+      const float* const values = arrays.values + (row.start - origin);
+      for (std::uint32_t index = 0; index < row.count; ++index) {
+        if (level_in(keys[index]) == 0) continue;
+        out.targets.push_back(unit_of(keys[index]));
+        out.activations.push_back(keys[index] & kActivationMask);
+        (out.*value_column_).push_back(values[index]);
+      }
+      if (delays_.vary()) out.delays.resize(out.targets.size(), delays_.least + lag);
+    });
   }
 
   void prepare(const SpikeList& arrived, int tick) final {
@@ -87,18 +87,15 @@ class PlasticSynapses : public Store {
       const auto found = std::ranges::lower_bound(
           keys, target, {}, [this](std::uint32_t key) { return unit_of(key); });
       if (found == keys.end() || unit_of(*found) != target) return;
-      std::uint32_t key = *found;
-      float value = values_[row.start + (found - keys.begin())];
+      copied_keys_[0] = *found;
+      copied_values_[0] = values_[row.start + (found - keys.begin())];
       if (plasticity_ && tick > row.tick) {
-        copied_keys_[0] = key;
-        copied_values_[0] = value;
-        Row alone[1 + kRowsAhead] = {{0, 1, row.tick, row.trace}};
+        behind_rows_[0] = {.start = 0, .count = 1, .tick = row.tick, .trace = row.trace};
+        behind_sources_[0] = source;
         Tally ignored;
-        catch_up(copied(), {alone, &source, 1}, tick, ignored);
-        key = copied_keys_[0];
-        value = copied_values_[0];
+        catch_up(copied(), behind(1), tick, ignored);
       }
-      if (level_in(key) > 0) probed = {value, level_in(key)};
+      if (level_in(copied_keys_[0]) > 0) probed = synapse_at(copied(), 0);
     });
     return probed;
   }
@@ -230,8 +227,7 @@ class PlasticSynapses : public Store {
     }
   }
 
-  // A source's whole row as it stands at `tick`, or as stored if that is 0. It is valid until the
-  // next call.
+  // A source's whole row at `tick`, or as stored if that is 0. It is valid until the next call.
   PlasticArrays current(Unit source, int tick, Tally& changes) {
     const Row& whole = axons_.whole_row(source);
     if (!plasticity_ || !tick || !whole.count) return {&keys_[whole.start], &values_[whole.start]};

@@ -35,6 +35,7 @@ class FileSource:
     def __init__(self, path: Path) -> None:
         self.path = path
         self._read_at: object = None
+        self._model: Model | None = None
         self._open_in: dict[tuple[int, int], Storage] = {}
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -62,7 +63,9 @@ class FileSource:
         return self._config
 
     def model(self) -> Model:
-        return self.protocol().model
+        self._refresh()
+        self._model = self._model or self.protocol().model
+        return self._model
 
     def units(self) -> Units:
         self._refresh()
@@ -85,6 +88,7 @@ class FileSource:
             self._config = header.read_config(storage)
             check_shapes(storage, reader.snapshot_steps(storage, self._config))
             self._units = _units(storage, self._config.size)
+        self._model = None
         self._read_at = now
 
 

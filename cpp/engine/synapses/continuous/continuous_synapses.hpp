@@ -1,5 +1,6 @@
 #pragma once
 
+#include "engine/synapses/continuous/census.hpp"
 #include "engine/synapses/continuous/history.hpp"
 #include "engine/synapses/continuous/kernels.hpp"
 #include "engine/synapses/plastic.hpp"
@@ -67,33 +68,11 @@ class ContinuousSynapses final : public PlasticSynapses<model::SourceTrace<Rule>
   }
 
   void add_tally(int tick, Tally& total) override {
-    // Neighbours are counted apart, as most weights share a few bins and would wait on each other.
-    constexpr int kApart = 4, kLevels = model::kTopLevel + 1;
-    std::int64_t counts[kApart][kLevels * kWeightBins] = {};
-    const model::WeightRange range = range_;
-    const float bins_per_mV = kWeightBins / range.greatest;
-    std::int32_t cells[kBatch];
+    WeightCensus census(range_);
     for (const Unit source : axons_.occupied()) {
-      const auto [keys, weights] = this->current(source, tick, total);
-      for (std::uint32_t done = 0, all = axons_.whole_row(source).count; done < all;
-           done += kBatch) {
-        const std::size_t some = std::min(kBatch, all - done);
-        for (std::size_t index = 0; index < some; ++index) {
-          const float w = weights[done + index];
-          const int bin = static_cast<int>(std::fabs(w) * bins_per_mV);
-          const int lives = (keys[done + index] & kActivationMask) != 0;
-          cells[index] =
-              -lives & (std::clamp(bin, 0, kWeightBins - 1) * kLevels + range.level_of(w));
-        }
-        for (std::size_t index = 0; index < some; ++index) ++counts[index % kApart][cells[index]];
-      }
+      census.count(this->current(source, tick, total), axons_.whole_row(source).count);
     }
-    for (const auto& some : counts) {
-      for (int cell = 1; cell < kLevels * kWeightBins; ++cell) {
-        total.levels[cell % kLevels] += some[cell];
-        total.weights[cell / kLevels] += some[cell];
-      }
-    }
+    census.add_to(total);
   }
 
  private:

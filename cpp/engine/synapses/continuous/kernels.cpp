@@ -9,11 +9,10 @@ namespace stdpnet {
 namespace {
 
 struct Batch : Staged {
-  // Of the sources: the clock at the row's tick, the scaled fast trace, and the slow one at
-  // `until`.
+  // What the synapses of a row share.
   alignas(64) float row_clocks[kBatchRoom];
-  float traces[kBatchRoom];
-  float slow_traces[kBatchRoom];
+  float traces[kBatchRoom];       // The source's fast one, scaled.
+  float slow_traces[kBatchRoom];  // At `until`.
 
   float latest[kLatest + 1][kBatchRoom];   // The words of LatestSpikes.
   std::uint64_t needs_older[kBatch / 64];  // As bits: whether it missed all of those spikes.
@@ -25,6 +24,7 @@ inline Mask has_missed(Floats spike_clock, Floats row_clock) {
   return not_less(row_clock, spike_clock);
 }
 
+// The stages of one batch, which `run` lists.
 template <class Rule, bool kFires>
 struct Update {
   using Row = PlasticRow<typename model::SourceTrace<Rule>::Value>;
@@ -73,8 +73,9 @@ struct Update {
       if (at + kAhead < prefetched) prefetch_vector(at + kAhead);
       const Quads target = gather_quads([&](int lane) { return latest + target_at(at + lane); });
 #pragma GCC unroll 4
-      for (int word = 0; word < kLatest + kFires; ++word)
+      for (int word = 0; word < kLatest + kFires; ++word) {
         store(batch.latest[word] + at, target.of[word]);
+      }
       const Mask missed_all =
           has_missed(target.of[kLatest - 1], load<Floats>(batch.row_clocks + at));
       needs_older = (at % 64 ? needs_older : 0) | std::uint64_t{bits(missed_all)} << at % 64;
@@ -152,8 +153,9 @@ struct Update {
   [[gnu::always_inline]] void deliver_vector(std::size_t at) const {
     float* const input = update.input;
 #pragma GCC unroll 16
-    for (unsigned lane = 0; lane < kLanes; ++lane)
+    for (unsigned lane = 0; lane < kLanes; ++lane) {
       input[target_at(at + lane)] += batch.sent[at + lane];
+    }
   }
 
   [[gnu::always_inline]] void take_latest() const {
@@ -175,8 +177,9 @@ struct Update {
       if (kFires && at >= kBehind) deliver_vector(at - kBehind);
     }
     if constexpr (kFires) {
-      for (std::size_t late = at < kBehind ? 0 : at - kBehind; late < at; late += kLanes)
+      for (std::size_t late = at < kBehind ? 0 : at - kBehind; late < at; late += kLanes) {
         deliver_vector(late);
+      }
     }
   }
 
