@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from stdpnet import _core
 from stdpnet.circuits.graph import STRONGEST, Synapses, Units, to_networkx
-from stdpnet.circuits.si_units import si_passes
+from stdpnet.circuits.si_units import si_passes, si_rule_in_words
 from stdpnet.errors import InputError
 
 if TYPE_CHECKING:
@@ -22,9 +22,18 @@ class Circuit:
     """docs/circuits.md has the definitions. Sets of units are sorted arrays of ids."""
 
     def __init__(
-        self, synapses: Synapses, units: Units, min_in: int = 3, min_out: int = 3, passes: int = 1
+        self,
+        synapses: Synapses,
+        units: Units,
+        min_in: int = 3,
+        min_out: int = 3,
+        passes: int = 1,
+        strong_from: float | None = None,
     ) -> None:
-        """`synapses` are all the living plastic ones."""
+        """`synapses` are all the living plastic ones.
+
+        With `strong_from`, in mV, their weights say which are strong, and not their activations.
+        """
         for name, value, least in (
             ("min_in", min_in, 0),
             ("min_out", min_out, 0),
@@ -34,7 +43,8 @@ class Circuit:
                 raise InputError(
                     f"{name} must be a whole number of {least} or more, not {value!r}."
                 )
-        self.synapses = synapses
+        self.synapses = synapses if strong_from is None else synapses.classed(strong_from)
+        self.strong_from = strong_from
         self.units = units
         self.min_in = min_in
         self.min_out = min_out
@@ -65,7 +75,7 @@ class Circuit:
 
     @cached_property
     def edges(self) -> Synapses:
-        """The A = 4 synapses with an SI unit at either end."""
+        """The strong synapses, or those at A = 4, with an SI unit at either end."""
         return self.synapses.touching(self.is_si, STRONGEST)
 
     @cached_property
@@ -115,7 +125,8 @@ class Circuit:
         )
 
     def why_empty(self) -> str:
-        return f"no unit has {self.min_in} incoming and {self.min_out} outgoing synapses at A = 4"
+        is_continuous = self.synapses.own_weight is not None
+        return f"no unit has {si_rule_in_words(self.min_in, self.min_out, is_continuous)}"
 
     def _left_after(self, passes: int | None) -> NDArray[np.bool_]:
         left = self.units.candidates

@@ -14,6 +14,8 @@ from stdpnet.spikes.sonata import POPULATION, mark_as_sonata
 Attributes = dict[str, NDArray[Any]]
 
 _EDGES_AT_ONCE = 100_000
+_GRAPHML_TYPES = {"b": "boolean", "i": "int", "u": "int", "f": "double"}
+_SONATA_RESERVED = {"weight": "syn_weight", "delay": "delay"}
 
 
 def write_edge_csv(
@@ -26,20 +28,14 @@ def write_graphml(
     synapses: Synapses, nodes: NDArray[Any], attributes: Attributes, path: Path
 ) -> None:
     """Streams the text: going through networkx would take a kilobyte of memory for each edge."""
-    kinds = {
-        name: "boolean" if values.dtype == bool else "int" for name, values in attributes.items()
-    }
-    node = (
-        '<node id="{}">'
-        + "".join(f'<data key="{name}">{{}}</data>' for name in kinds)
-        + "</node>\n"
-    )
-    edge = '<edge source="{}" target="{}"><data key="activation">{}</data></edge>\n'
+    node = '<node id="{}">' + _data_template(attributes) + "</node>\n"
+    edge = '<edge source="{}" target="{}">' + _data_template(synapses.attributes()) + "</edge>\n"
     with path.open("w", encoding="utf-8") as file:
         file.write('<?xml version="1.0" encoding="UTF-8"?>\n')
         file.write('<graphml xmlns="http://graphml.graphdrawing.org/xmlns">\n')
-        for name, kind in (kinds | {"activation": "int"}).items():
-            owner = "node" if name in kinds else "edge"
+        for name, values in (attributes | synapses.attributes()).items():
+            owner = "node" if name in attributes else "edge"
+            kind = _GRAPHML_TYPES[values.dtype.kind]
             file.write(f'<key id="{name}" for="{owner}" attr.name="{name}" attr.type="{kind}"/>\n')
         file.write('<graph edgedefault="directed">\n')
         columns = (values[nodes].tolist() for values in attributes.values())
@@ -48,6 +44,10 @@ def write_graphml(
             part = (column[start : start + _EDGES_AT_ONCE] for column in synapses.arrays().values())
             file.writelines(map(edge.format, *(column.tolist() for column in part)))
         file.write("</graph>\n</graphml>\n")
+
+
+def _data_template(attributes: Attributes) -> str:
+    return "".join(f'<data key="{name}">{{}}</data>' for name in attributes)
 
 
 def write_sonata_network(
@@ -59,12 +59,20 @@ def write_sonata_network(
         _population(file, "node", synapses.unit_count, attributes)["node_id"] = np.arange(
             synapses.unit_count, dtype=np.uint64
         )
-        edges = _population(file, "edge", len(synapses), {"activation": synapses.activation})
+        edges = _population(file, "edge", len(synapses), _sonata_attributes(synapses))
         ends = ("source", "target", synapses.pre), ("target", "source", synapses.post)
         for end, other, ids in ends:
             edges[f"{end}_node_id"] = ids.astype(np.uint64)
             edges[f"{end}_node_id"].attrs["node_population"] = POPULATION
             _index(edges.create_group(f"indices/{end}_to_{other}"), ids, synapses.unit_count)
+
+
+def _sonata_attributes(synapses: Synapses) -> Attributes:
+    attributes = synapses.attributes()
+    for name, reserved in _SONATA_RESERVED.items():
+        if name in attributes:
+            attributes[reserved] = attributes.pop(name).astype(np.float32)
+    return attributes
 
 
 def _population(file: h5py.File, kind: str, count: int, attributes: Attributes) -> h5py.Group:

@@ -127,10 +127,16 @@ class Synapses(Columns):
     def touching(self, units: NDArray[np.bool_], least_activation: int = 0) -> "Synapses":
         """Those with one of the masked units at either end."""
         if len(self.attributes()) > 1:
-            is_touching = units[self.pre] | units[self.post]
+            is_touching = units.repeat(self.out_degree) | units.take(self.post)
             return self.where(is_touching & (self.activation >= least_activation))
         columns = _core.select_touching(*self._rows, units=units, least_activation=least_activation)
         return Synapses(*columns, self.unit_count, usual=self.usual)
+
+    def classed(self, strong_from: float) -> "Synapses":
+        """With the activations that their weights resemble, if so many mV count as strong."""
+        least = np.float32(strong_from)  # As the core rounds it.
+        level = (self.weight >= least / 2).view(np.uint8) + (self.weight >= least).view(np.uint8)
+        return replace(self, activation=np.uint8(1) << level)
 
     def merged(self, others: "Synapses") -> "Synapses":
         """With other synapses of the same network."""
@@ -188,8 +194,9 @@ def to_networkx(
     ):
         data = dict(zip(attributes, values, strict=True))
         graph.add_node(node, pos=(data["column"], data["row"]), **data)
-    edges = zip(
-        synapses.pre.tolist(), synapses.post.tolist(), synapses.activation.tolist(), strict=True
+    names = list(synapses.attributes())
+    edges = zip(*(column.tolist() for column in synapses.arrays().values()), strict=True)
+    graph.add_edges_from(
+        (pre, post, dict(zip(names, values, strict=True))) for pre, post, *values in edges
     )
-    graph.add_weighted_edges_from(edges, weight="activation")
     return graph

@@ -13,7 +13,7 @@ def si_passes(
 ) -> Iterator[NDArray[np.bool_]]:
     """The units left after each pass, until a pass changes nothing.
 
-    A pass keeps the units with enough incoming and outgoing A = 4 edges among those left.
+    A pass keeps the units with enough incoming and outgoing strong edges among those left.
     """
     left = candidates
     while True:
@@ -23,3 +23,8 @@ def si_passes(
         if kept.sum() == left.sum():
             return
         left = kept
+
+
+def si_rule_in_words(min_in: int, min_out: int, is_continuous: bool) -> str:
+    synapses = "strong synapses" if is_continuous else "synapses at A = 4"
+    return f"{min_in} incoming and {min_out} outgoing {synapses}"

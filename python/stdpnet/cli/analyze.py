@@ -10,9 +10,16 @@ from stdpnet.cli import options
 def analyze(
     file: options.RunFile,
     at: options.At = None,
-    min_in: Annotated[int, Option(help="Incoming A = 4 edges that an SI unit needs.")] = 3,
-    min_out: Annotated[int, Option(help="Outgoing A = 4 edges that an SI unit needs.")] = 3,
+    min_in: Annotated[int, Option(help="Incoming strong edges that an SI unit needs.")] = 3,
+    min_out: Annotated[int, Option(help="Outgoing strong edges that an SI unit needs.")] = 3,
     passes: Annotated[int, Option(help="How often that test is applied.")] = 1,
+    strong_above: Annotated[
+        float | None,
+        Option(
+            help="Under a continuous rule, the share of weight_max from which a synapse is strong; "
+            "the run's own by default. Under the level rule, those at A = 4 are strong."
+        ),
+    ] = None,
     shuffles: Annotated[
         int | None, Option(help="Shuffled controls: 199, or fewer for a large circuit.")
     ] = None,
@@ -31,6 +38,7 @@ def analyze(
         min_in=min_in,
         min_out=min_out,
         passes=passes,
+        strong_above=strong_above,
         shuffles=shuffles,
         stimulated=[stdpnet.load(path) for path in stimulated or ()],
     )

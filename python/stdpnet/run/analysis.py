@@ -25,7 +25,7 @@ def analyze(
     shuffles: int | None,
     history: bool,
     stimulated: Sequence[Run],
-    **rule: int,
+    **rule: Any,
 ) -> Findings:
     if not 0 <= (shuffles or 0) <= MOST_SHUFFLES:
         raise InputError(f"shuffles must be from 0 to {MOST_SHUFFLES:,}, not {shuffles}.")
@@ -33,6 +33,10 @@ def analyze(
     with drawing_controls(circuit, shuffles, seed=0) as wait_for_orientation:
         findings = _without_orientation(run, circuit, at, history, stimulated)
         findings["orientation"] = wait_for_orientation()
+    if run.config.is_continuous:
+        share = float(rule.get("strong_above") or run.config.strong_above)
+        strong_from = share * run.model.values.weight_max
+        findings["rule"] |= {"strong_above": share, "strong_from": strong_from}
     return findings
 
 
@@ -52,6 +56,7 @@ def _without_orientation(
         plastic_synapses=total,
         levels=[total - len(living), *_by_activation(living.activation).tolist()],
         surviving_fraction=len(living) / total if total else None,
+        mean_weight=_mean_weight(living, run.model.values.psp_ee),
         rule={"min_in": circuit.min_in, "min_out": circuit.min_out, "passes": circuit.passes},
         si_units=len(circuit.si_units),
         one_pass=len(circuit.after_passes(1)),
@@ -70,6 +75,14 @@ def _without_orientation(
         if stimulated
         else None,
     )
+
+
+def _mean_weight(plastic: Synapses, psp: float) -> float | None:
+    if not len(plastic):
+        return None
+    if plastic.own_weight is None:  # Their weights would take four more bytes each.
+        return psp * float(plastic.activation.mean())
+    return float(plastic.own_weight.mean(dtype=np.float64))
 
 
 def _spread(values: NDArray[np.int64]) -> dict[str, float] | None:
@@ -93,6 +106,8 @@ def _past(run: Run, final: Circuit, time: int) -> dict[str, Any]:
 
     def tally_and_keep_strong(piece: Synapses) -> Synapses:
         nonlocal synapses_of_si_units, edges_by_activation
+        if final.strong_from is not None:
+            piece = piece.classed(final.strong_from)
         synapses_of_si_units += len(piece) - piece.degrees(~final.is_si, ~final.is_si).k_out.sum()
         edges_by_activation += _by_activation(piece.activation_of(final.edges.alongside(piece)))
         return piece.where(piece.activation == STRONGEST)

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from stdpnet.circuits.si_units import si_rule_in_words
 from stdpnet.run.summary import FULLY_PRUNED
 from stdpnet.tables import Section, number
 from stdpnet.times import format_ms
@@ -19,9 +20,8 @@ class Findings(dict[str, Any]):
     def columns(self) -> dict[str, Any]:
         """The findings as one flat row."""
         counts = "si_units two_passes recurrent_core neighbourhood icu circuit_edges"
-        row = {
-            name: self[name] for name in ("plastic_synapses", "surviving_fraction", *counts.split())
-        }
+        names = "plastic_synapses", "surviving_fraction", "mean_weight", *counts.split()
+        row = {name: self[name] for name in names}
         row |= {f"level_{level}": count for level, count in enumerate(self["levels"])}
         for name, measure in ((self["orientation"] or {}) | (self["projections"] or {})).items():
             row |= {
@@ -42,12 +42,22 @@ class Findings(dict[str, Any]):
         )
         return [section for part in parts if (section := part())]
 
+    @property
+    def _is_continuous(self) -> bool:
+        return "strong_from" in self["rule"]
+
     def _synapses(self) -> Section:
         share = number(self["surviving_fraction"], ".1%")
+        classes = "Weak, middling, strong" if self._is_continuous else "At A = 1, 2, 4"
         rows = [
             ["Left", f"{sum(self['levels'][1:]):,} of {self['plastic_synapses']:,} ({share})"],
-            ["At A = 1, 2, 4", ", ".join(f"{count:,}" for count in self["levels"][1:])],
+            [classes, ", ".join(f"{count:,}" for count in self["levels"][1:])],
         ]
+        if self._is_continuous:
+            strong = "{strong_from:.3g} mV ({strong_above:g} of weight_max)".format(**self["rule"])
+            rows.append(["Strong from", strong])
+            if self["mean_weight"] is not None:
+                rows.append(["Mean weight", f"{self['mean_weight']:.3g} mV"])
         for name, spread in self["degrees"].items():
             if spread:
                 rows.append(
@@ -56,7 +66,9 @@ class Findings(dict[str, Any]):
         return Section("Plastic synapses", rows)
 
     def _circuit(self) -> Section:
-        rule = "{min_in} incoming and {min_out} outgoing synapses at A = 4".format(**self["rule"])
+        rule = si_rule_in_words(
+            self["rule"]["min_in"], self["rule"]["min_out"], self._is_continuous
+        )
         passes = "{one_pass:,} after one pass, {two_passes:,} after two".format(**self)
         rows = [
             ["SI units", f"{self['si_units']:,} ({passes})"],
@@ -124,7 +136,9 @@ class Findings(dict[str, Any]):
             "all SI units",
             "ours among them",
             "synapses of ours",
-            "our edges at A = 1, 2, 4",
+            "our edges weak, middling, strong"
+            if self._is_continuous
+            else "our edges at A = 1, 2, 4",
         )
         return (
             Section("This circuit earlier on", rows, header) if rows and self["si_units"] else None

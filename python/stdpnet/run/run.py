@@ -221,11 +221,19 @@ class Run:
         return self.protocol.events(*self.window(start, stop))
 
     def circuit(
-        self, at: str | None = None, *, min_in: int = 3, min_out: int = 3, passes: int = 1
+        self,
+        at: str | None = None,
+        *,
+        min_in: int = 3,
+        min_out: int = 3,
+        passes: int = 1,
+        strong_above: float | None = None,
     ) -> Circuit:
+        """Under a continuous rule, `strong_above` takes the place of the run's own setting."""
+        rule = min_in, min_out, passes, self._strong_from(strong_above)
         kept = self._kept_circuit
-        rule = min_in, min_out, passes
-        if kept and (kept.min_in, kept.min_out, kept.passes) == rule and self._snapshot(at) is None:
+        kept_rule = kept and (kept.min_in, kept.min_out, kept.passes, kept.strong_from)
+        if kept and kept_rule == rule and self._snapshot(at) is None:
             return kept
         return Circuit(self.synapses(at), self.units, *rule)
 
@@ -246,7 +254,7 @@ class Run:
         shuffles: int | None = None,
         history: bool = True,
         stimulated: Sequence["Run"] = (),
-        **rule: int,
+        **rule: Any,
     ) -> "Findings":
         """All of docs/circuits.md. `rule` is as for `circuit`."""
         from stdpnet.run.analysis import analyze
@@ -345,6 +353,18 @@ class Run:
                 f"{', '.join(map(format_ms, self.snapshots))}; see the snapshots setting."
             )
         return None
+
+    def _strong_from(self, strong_above: float | None) -> float | None:
+        """In mV. None leaves the synapses classed as they were stored."""
+        if strong_above is None:
+            return None
+        if not self.config.is_continuous:
+            raise InputError(
+                f"strong_above needs continuous weights, but {self.name} has the level rule, "
+                "under which the strong synapses are those at A = 4."
+            )
+        share = self.config.changed(strong_above=strong_above).strong_above
+        return share * self.model.values.weight_max
 
     def _joined(self, pieces: Iterable[Synapses]) -> Synapses:
         listed = list(pieces)
