@@ -12,6 +12,7 @@ from stdpnet.errors import InputError
 from stdpnet.experiments.study import Study, is_study, load_study
 from stdpnet.files import PathLike, new_file
 from stdpnet.patterns.results import Patterns
+from stdpnet.plots.description import caption_of, model_in_words, settings_in_force
 from stdpnet.plots.kinds import figure, files_of
 from stdpnet.plots.registry import KINDS
 from stdpnet.run.patterns import search_briefly
@@ -51,6 +52,7 @@ def _about_run(run: Run, patterns: bool) -> dict[str, Any]:
         f"{summary['stim']}, seed {summary['seed']}, "
         f"{format_ms(run.duration)}{'' if summary['finished'] else ' so far'}, "
         f"{summary['spikes']:,} spikes.",
+        "model": model_in_words(run.protocol),
         "warnings": summary["warnings"],
         "sections": run.analyze().sections(),
         "figures": _figures(run, "run"),
@@ -58,7 +60,7 @@ def _about_run(run: Run, patterns: bool) -> dict[str, Any]:
         "pattern_figures": _figures(found, "patterns")
         if isinstance(found, Patterns) and found
         else [],
-        "settings": run.config.as_written(),
+        "settings": settings_in_force(run.protocol),
     }
 
 
@@ -79,13 +81,14 @@ def _figures(source: Any, drawn_from: str) -> list[dict[str, Any]]:
     for name, kind in KINDS.items():
         if kind.source != drawn_from or kind.movie:
             continue
+        caption = caption_of(kind, source) if isinstance(source, Run) else kind.caption
         try:
             canvas, _ = figure(source, name)
         except InputError as error:
-            figures.append({"caption": f"{kind.caption} Not drawn: {error}"})
+            figures.append({"caption": f"{caption} Not drawn: {error}"})
             continue
         png = io.BytesIO()
         canvas.savefig(png, format="png", dpi=130)
         text = base64.b64encode(png.getvalue()).decode()
-        figures.append({"caption": kind.caption, "png": text, "width": round(78 * kind.inches[0])})
+        figures.append({"caption": caption, "png": text, "width": round(78 * kind.inches[0])})
     return figures

@@ -11,6 +11,8 @@ class Kind(NamedTuple):
     inches: tuple[float, float]
     caption: str
     movie: bool = False
+    continuous_caption: str | None = None
+    """For a run with continuous weights, if the other caption speaks of levels."""
 
 
 _ENTRIES = (
@@ -19,7 +21,9 @@ _ENTRIES = (
          "synapses with them. A partner may be both a source and a target."),
     Kind("synapses", "plasticity", "run", (12, 3.6),
          "L and A of single synapses, named for where they end: the probed ones, or a sample "
-         "over the first 30 s at most."),
+         "over the first 30 s at most.",
+         continuous_caption="The weights of single synapses, named for how they change: the probed "
+         "ones, or a sample over the first 30 s at most."),
     Kind("raster", "activity", "run", (7, 3.6),
          "Spikes around the last presentation, or at the end of the recording."),
     Kind("psth", "activity", "run", (7, 3.6),
@@ -28,11 +32,16 @@ _ENTRIES = (
          "Each excitatory unit's firing rate since the snapshot before, against its degrees."),
     Kind("degrees", "wiring", "run", (5, 3.6),
          "The excitatory units' in-degree against their out-degree."),
-    Kind("levels", "plasticity", "run", (5, 3.6),
-         "Plastic synapses by level, as shares of those at the start."),
+    Kind("levels", "distribution", "run", (5, 3.6),
+         "Plastic synapses by level, as shares of those at the start.",
+         continuous_caption="Weak, middling and strong plastic synapses, as shares of those at the "
+         "start."),
     Kind("projections", "wiring", "run", (9, 3.6),
          "Survival by length and direction. Survivors cluster, so the intervals are too narrow "
          "for a test."),
+    Kind("weights", "distribution", "run", (12, 3.6),
+         "The weights of the living plastic synapses over time and at the end, and the synapses "
+         "that are gone. All are shares of those at the start."),
     Kind("lattice", "wiring", "run", (12, 3.6),
          "The units, and the wiring at the start."),
     Kind("stimulus_movie", "animations", "run", (5, 3.6),

@@ -22,8 +22,10 @@ SERIES = (BLUE, ORANGE, GREEN, VERMILION, PURPLE, SKY, BLACK, GREY)
 Target = Axes | Sequence[Axes] | None
 
 
-def panels(ax: Target, count: int = 1, rows: int = 1) -> list[Axes]:
-    """`count` axes: new ones, those given, or a division of the one given."""
+def panels(
+    ax: Target, count: int = 1, rows: int = 1, widths: Sequence[float] | None = None
+) -> list[Axes]:
+    """`count` axes: new ones, those given, or a division of the one given by these `widths`."""
     if ax is None:
         from matplotlib import pyplot as plt
 
@@ -32,7 +34,7 @@ def panels(ax: Target, count: int = 1, rows: int = 1) -> list[Axes]:
     axes = [ax] if isinstance(ax, Axes) else list(ax)
     if len(axes) == 1 < count and (place := axes[0].get_subplotspec()):
         axes[0].set_visible(False)
-        grid = place.subgridspec(rows, count // rows)
+        grid = place.subgridspec(rows, count // rows, width_ratios=widths)
         axes = [axes[0].figure.add_subplot(grid[cell]) for cell in range(count)]
     if len(axes) != count:
         raise InputError(f"This plot needs {count} axes, or one subplot to divide.")
