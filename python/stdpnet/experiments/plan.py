@@ -7,13 +7,13 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from stdpnet.errors import InputError, unknown
+from stdpnet.experiments.own_arrays import ARRAY_SETTINGS
 from stdpnet.fields import check_keys, normalise_keys
 from stdpnet.files import PathLike, read_toml
 from stdpnet.spiking.config import Config
 
 _MOST_JOBS = 100_000
 _PARTS = ("seeds", "settings", "grid", "cases", "keep_runs")
-ARRAY_SETTINGS = {"wiring", "inhibitory", "weights", "delays", "refractory"}
 
 
 class Plan(NamedTuple):
@@ -76,4 +76,5 @@ def _seeds(seeds: Any) -> Any:
 
 
 def _is_list(value: Any) -> bool:
-    return hasattr(value, "__len__") and not isinstance(value, str | Mapping)
+    is_sparse = hasattr(value, "tocsr")
+    return hasattr(value, "__len__") and not isinstance(value, str | Mapping) and not is_sparse

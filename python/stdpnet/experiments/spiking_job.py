@@ -5,11 +5,11 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 from numpy.typing import NDArray
 from pydantic_core import to_json
 
 from stdpnet.errors import InputError
+from stdpnet.experiments.own_arrays import began_as, own_arrays, without_redraws
 from stdpnet.files import reading, set_aside
 from stdpnet.jobs.job import Job, Outcome
 from stdpnet.jobs.keys import against_baseline, input_changed, make_key
@@ -25,14 +25,14 @@ def spiking_job(settings: dict[str, Any], folder: Path, keep: bool) -> Job:
     """Its outcome is one row. Its run is written to `folder`, and stays there if `keep`."""
     protocol = make_protocol(settings)
     config = protocol.config
-    inputs = [protocol.given_types, *_own_arrays(protocol), *_stimulus_arrays(protocol)]
+    inputs = [protocol.given_types, *own_arrays(protocol), *_stimulus_arrays(protocol)]
     key = make_key(to_json(against_baseline("spiking", config)).decode(), inputs)
     name = f"size{config.size}-seed{config.seed}-{key}"
     file = folder / (f"{name}.h5" if keep else f"{name}.scratch.h5")
     needs = resources.estimate(protocol, threads=1)
     unrecorded = {} if keep else {"record_units": ()}
     expected = replace(protocol, config=config.model_copy(update=unrecorded))
-    work = _Work(settings | unrecorded, _defining(expected), file, keep)
+    work = _Work(without_redraws(settings, protocol) | unrecorded, _defining(expected), file, keep)
     effort = (needs.plastic + needs.fixed) * config.duration
     return Job(name, work, needs.memory, effort, work.still_holds if keep else None)
 
@@ -41,26 +41,13 @@ def stimulus_key(protocol: Protocol) -> str:
     return make_key("", _stimulus_arrays(protocol))
 
 
-def _own_arrays(protocol: Protocol) -> list[NDArray[Any]]:
-    """Each optional one follows its name, so that two cannot be mistaken for each other."""
-    named: dict[str, Any] = dict(protocol.given_units)
-    arrays: list[NDArray[Any]] = []
-    if wiring := protocol.given_wiring:
-        arrays += wiring.offsets, wiring.targets
-        named |= {"weights": wiring.weights, "delays": wiring.delays}
-    for name, values in named.items():
-        if values is not None:
-            arrays += np.frombuffer(name.encode(), np.uint8), values
-    return arrays
-
-
 def _stimulus_arrays(protocol: Protocol) -> list[NDArray[Any] | None]:
     tables = protocol.tables.values()
     return [array for table in tables for array in (table.steps, table.units, table.amplitudes)]
 
 
 def _defining(protocol: Protocol) -> str:
-    """What a run file must agree with for its row to be true."""
+    """The settings and stimuli that a run file must have for its row to be true."""
     return make_key(protocol.config.model_dump_json(), _stimulus_arrays(protocol))
 
 
@@ -116,6 +103,9 @@ class _Work:
         run.verify()
         if _defining(run.protocol) != self.defining:
             raise InputError(f"{self.file} no longer has the settings of its job.")
+        # The job may outlast its stimulus file, which has no part in the network.
+        if not began_as(run, make_protocol(self.settings | {"stim": "none", "schedule": ()})):
+            raise InputError(f"{self.file} does not have the units and synapses of its job.")
         return run
 
     def _digest(self) -> str:

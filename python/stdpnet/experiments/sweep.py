@@ -1,15 +1,18 @@
 """Runs the spiking network under many settings, and gathers the outcomes into one table."""
 
 import json
+from collections import defaultdict
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from stdpnet.errors import InputError
 from stdpnet.experiments.folder import TABLE, claim, save_table
-from stdpnet.experiments.plan import ARRAY_SETTINGS, read_plan
+from stdpnet.experiments.own_arrays import ARRAY_SETTINGS
+from stdpnet.experiments.plan import read_plan
 from stdpnet.experiments.spiking_job import spiking_job
 from stdpnet.files import PathLike
 from stdpnet.jobs.job import Job
@@ -49,7 +52,7 @@ def sweep(
         runner.run((job for job in jobs if isinstance(job, Job)), folder)
     finally:
         found = pd.DataFrame(_columns(job, runner, keep) for job in jobs)
-        table = pd.concat([pd.DataFrame(map(_shown, plan.jobs)), found], axis=1)
+        table = pd.concat([pd.DataFrame(_shown(plan.jobs)), found], axis=1)
         save_table(table, folder)
     return table
 
@@ -64,9 +67,18 @@ def _columns(job: Job | InputError, runner: Runner, keep: bool) -> dict[str, Any
     return {"status": "done", **ending.rows[0], "file": f"{job.name}.h5" if keep else None}
 
 
-def _shown(settings: dict[str, Any]) -> dict[str, Any]:
-    return {
-        key: json.dumps(value, default=str) if isinstance(value, list | tuple | dict) else value
-        for key, value in settings.items()
-        if key not in ARRAY_SETTINGS
-    }
+def _shown(jobs: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    """Each job's settings as cells. Arrays and functions are numbered within their column."""
+    numbers: dict[tuple[str, str], dict[int, int]] = defaultdict(dict)
+
+    def cell(key: str, value: Any) -> Any:
+        if key in ARRAY_SETTINGS and not (value is None or np.isscalar(value)):
+            kind = "function" if callable(value) else "array"
+            if (name := getattr(value, "__name__", "")).isidentifier():
+                kind = name
+            known = numbers[key, kind]
+            return f"{kind} {known.setdefault(id(value), len(known) + 1)}"
+        value = value.tolist() if isinstance(value, np.ndarray) else value
+        return json.dumps(value, default=str) if isinstance(value, list | tuple | dict) else value
+
+    return [{key: cell(key, value) for key, value in settings.items()} for settings in jobs]

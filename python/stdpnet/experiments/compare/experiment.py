@@ -9,21 +9,27 @@ from stdpnet.errors import InputError
 from stdpnet.experiments.compare import job
 from stdpnet.experiments.compare.results import Comparison
 from stdpnet.experiments.compare.settings import CompareSettings
+from stdpnet.experiments.compare.treatments import has_random_control
 from stdpnet.experiments.conduct import Jobs, conduct
 from stdpnet.experiments.drift.tasks import check_sets
 from stdpnet.experiments.image_input import ImageInput, load_sets
+from stdpnet.experiments.own_arrays import own_arrays
 from stdpnet.experiments.retraining import Retraining
 from stdpnet.experiments.spiking_job import stimulus_key
 from stdpnet.fields import Settings, normalise_keys
 from stdpnet.files import PathLike
-from stdpnet.jobs.keys import against_baseline
+from stdpnet.jobs.keys import against_baseline, make_key
 from stdpnet.jobs.runner import Runner
 from stdpnet.run import resources
-from stdpnet.spiking.protocol import make_protocol
+from stdpnet.spiking.protocol import Protocol, make_protocol
 
 _DEMO = {"seeds": 3, "size": 40}
 _SPIKING_ONLY = {"size", "development", "retraining", "trials", "network"}
 _ARTIFICIAL_ONLY = {"images", "test_images"}
+_NO_CONTROL = (
+    " The spiking network has no randomly pruned control, as that would lack the thresholds or the "
+    "inhibition that the network has learnt."
+)
 
 
 def compare(
@@ -44,11 +50,14 @@ def compare(
     """
     data = data or DIGITS
     demo = str(data).lower() == DIGITS
-    plan = CompareSettings.checked((_DEMO if demo else {}) | normalise_keys(settings))
+    plan = CompareSettings.checked((_DEMO if demo else {}) | normalise_keys(settings)).storable()
+    caution = ""
     studied: dict[str, Any] = {}
     work = {}
     if "spiking" in plan.models:
-        studied["spiking"] = _checked_network(plan)
+        protocol = _checked_network(plan)
+        studied["spiking"] = _defining(protocol)
+        caution = "" if has_random_control(protocol.config) else _NO_CONTROL
         work["spiking"] = partial(job.spiking, studied["spiking"].get("stimuli"))
     if "cnn" in plan.models:
         network, images = model_and_data(cnn, data)
@@ -72,7 +81,7 @@ def compare(
             jobs[f"{model}-seed{seed}"] = shared | {model: subject, "seed": seed}, seeded
     notes = {
         "description": f"{plan.rounds} rounds of injury, in which an injured synapse keeps "
-        f"{plan.kept:g} of its weight. Means ± 95% intervals over {plan.seeds} seeds.",
+        f"{plan.kept:g} of its weight. Means ± 95% intervals over {plan.seeds} seeds.{caution}",
         "demo": demo,
         "settings": plan.as_written(),
         "studied": studied,
@@ -81,15 +90,33 @@ def compare(
     return conduct(Comparison, jobs, notes, out, force, runner, inputs=[cnn, data, plan.network])
 
 
-def _checked_network(plan: CompareSettings) -> dict[str, Any]:
-    """Refuses a spiking network that cannot be studied, and returns what defines one that can."""
+def _checked_network(plan: CompareSettings) -> Protocol:
+    """Refuses a spiking network that cannot be studied."""
     protocol = make_protocol(plan.network_settings() | {"seed": 0}).lasting(plan.development)
     resources.plan_resources(protocol, step=0, path=None, threads=1, shown=False)
     protocol.check()
     if protocol.config.stim != "classes" or not protocol.config.stim_period:
         raise InputError("The comparison needs the stimulus classes, and a stim_period.")
+    if protocol.config.is_continuous and plan.sparsities and _has_weightless_synapses(protocol):
+        raise InputError(
+            "The randomly pruned control scales each plastic synapse's first weight, so none may "
+            "start at 0 mV. Raise those weights, or set sparsities=[]."
+        )
+    return protocol
+
+
+def _has_weightless_synapses(protocol: Protocol) -> bool:
+    wiring, inhibitory = protocol.given_wiring, protocol.inhibitory
+    if not wiring or wiring.weights is None:
+        return not protocol.model.values.psp_ee
+    return not wiring.weights[~inhibitory[wiring.pre] & ~inhibitory[wiring.targets]].all()
+
+
+def _defining(protocol: Protocol) -> dict[str, Any]:
     settings = against_baseline("spiking", protocol.config)
     settings.pop("duration", None)
+    if protocol.config_file and (arrays := own_arrays(protocol)):  # Any others are in `network`.
+        settings["arrays"] = make_key("", arrays)
     return settings | ({"stimuli": stimulus_key(protocol)} if protocol.tables else {})
 
 

@@ -1,9 +1,14 @@
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 
+import numpy as np
 from pydantic import Field
+from pydantic_core import PydanticSerializationError, to_jsonable_python
 
+from stdpnet.errors import InputError
 from stdpnet.experiments.injury import InjurySchedule
+from stdpnet.experiments.own_arrays import ARRAY_SETTINGS
 from stdpnet.fields import AnyCase, Listed, Seed, Steps, normalise_keys
+from stdpnet.spiking.custom_wiring import is_edge_list
 
 Models = Annotated[tuple[Annotated[Literal["spiking", "cnn", "mlp"], AnyCase], ...], Listed]
 Sparsity = Annotated[float, Field(gt=0, lt=1)]
@@ -29,6 +34,27 @@ class CompareSettings(InjurySchedule):
     network: dict[str, Any] = Field(default_factory=dict)
     """Any other settings of the spiking network."""
 
+    def storable(self) -> Self:
+        """With the network's arrays as lists."""
+        network = {key: _storable(key, value) for key, value in self.network.items()}
+        return self.model_copy(update={"network": network})
+
     def network_settings(self) -> dict[str, Any]:
         chosen = {"size": self.size} | normalise_keys(self.network)
         return _NETWORK | chosen | {"seed": self.seed, "snapshots": ()}
+
+
+def _storable(key: str, value: Any) -> Any:
+    if key == "wiring" and is_edge_list(value):
+        return [_storable(key, ends) for ends in value]
+    if isinstance(value, np.ndarray | np.generic) and value.ndim < 2:
+        is_mask = value.ndim and value.dtype == bool and key not in ARRAY_SETTINGS
+        return (np.flatnonzero(value) if is_mask else value).tolist()
+    try:
+        to_jsonable_python(value)
+    except PydanticSerializationError:
+        raise InputError(
+            f"A comparison stores its settings as text, so {key} in network must be a plain value, "
+            "a list or a flat array, and not a function, a matrix or a graph."
+        ) from None
+    return value

@@ -9,6 +9,7 @@ from stdpnet.experiments.compare.settings import CompareSettings
 from stdpnet.experiments.compare.subjects import Artificial, Probe, Spiking, Subject
 from stdpnet.representations import cka, drift_index
 from stdpnet.run.simulation import Simulation
+from stdpnet.spiking.config import Config
 from stdpnet.times import format_ms
 
 Row = dict[str, Any]
@@ -96,15 +97,26 @@ def development(
         previous = probe
 
 
+def has_random_control(config: Config) -> bool:
+    """It would lack the thresholds or the inhibition that the pruned network has learnt."""
+    return config.homeostasis != "threshold" and config.inhibitory_rule == "none"
+
+
 def _against_random(
     pruned: Spiking, newborn: Spiking, share: float, rng: np.random.Generator
 ) -> Measurements:
     """The control keeps as many synapses with the same weights, but chosen at random."""
     when = {"time_s": pruned.simulation.time / 1000}
     yield _condition("pruning", "stdp", True, share) | when, pruned.probe(rng)
+    if not has_random_control(pruned.simulation.run.config):
+        return
     first = newborn.synapses
-    activations = np.pad(pruned.synapses.activation, (0, len(first) - len(pruned.synapses)))
-    factors = rng.permutation(activations) / first.activation
+    weights = rng.permutation(
+        np.pad(pruned.synapses.weight, (0, len(first) - len(pruned.synapses)))
+    )
+    factors = np.divide(
+        weights, first.weight, out=np.zeros(len(first)), where=first.weight > 0, dtype=float
+    )
     control = newborn.copy()
     control.simulation.injure(first.pre, first.post, factors)
     yield _condition("pruning", "random", False, share), control.probe(rng)
