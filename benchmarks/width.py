@@ -59,6 +59,8 @@ def features(size: int, factor: int) -> dict[str, tuple[str, str]]:
         "simulate": simulate(duration="23s"),
         "simulate, saturated": simulate(duration="700ms", psp_inhibitory=-0.5, plasticity=False),
         "simulate, near silence": simulate(duration="170s", stim="none", background_rate=0.05),
+        "simulate, additive": simulate(duration="23s", rule="additive"),
+        "simulate, delays": simulate(duration="23s", delay="3ms:17ms"),
         "resume": (
             "resume run.h5 --duration 24s --out out",
             "resume('run.h5', duration='24s', out='out')",
@@ -68,11 +70,15 @@ def features(size: int, factor: int) -> dict[str, tuple[str, str]]:
             "plot run.h5 raster --start 0s --out out.png",
             "plots.save('run.h5', 'raster', 'out.png', start='0s')",
         ),
+        "plot weights": (
+            "plot additive.h5 weights --out out.png",
+            "plots.save('additive.h5', 'weights', 'out.png')",
+        ),
         "report": (
             "report run.h5 --no-patterns --out out",
             "plots.report('run.h5', 'out', patterns=False)",
         ),
-        **{f"export {to}": export(to) for to in ("sonata", "nwb", "csv", "graphml")},
+        **{f"export {to}": export(to) for to in ("sonata", "nwb", "csv", "graphml", "brian2")},
         "patterns, 700 ms window": (
             "patterns spikes.csv --window 700ms",
             "find_patterns(stdpnet.read_spikes('spikes.csv'), window='700ms')",
@@ -115,6 +121,7 @@ def features(size: int, factor: int) -> dict[str, tuple[str, str]]:
 def write_inputs(size: int, factor: int) -> None:
     rng, count = np.random.default_rng(0), 300 * factor
     stdpnet.simulate(size=size, duration="23s", out="run.h5", **NETWORK)
+    stdpnet.simulate(size=size, duration="23s", rule="additive", out="additive.h5", **NETWORK)
     spikes = np.c_[
         rng.integers(17, size=3 * count), np.sort(rng.uniform(0, 13 * factor, 3 * count))
     ]
