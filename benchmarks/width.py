@@ -42,10 +42,8 @@ def features(size: int, factor: int) -> dict[str, tuple[str, str]]:
         return call("simulate", "simulate(", size=size, **NETWORK | given)
 
     def export(to: str) -> tuple[str, str]:
-        return (
-            f"export run.h5 --to {to} --out out.{to}",
-            f"load('run.h5').export({to!r}, 'out.{to}')",
-        )
+        out = "out.py" if to == "brian2" else f"out.{to}"
+        return f"export run.h5 --to {to} --out {out}", f"load('run.h5').export({to!r}, {out!r})"
 
     briefly = {
         "seeds": 1,
