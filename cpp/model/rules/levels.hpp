@@ -4,8 +4,7 @@
 //
 //   L_ji(t + 1) = L_ji(t) k_act + S_i(t) M_j(t) - S_j(t) M_i(t)
 //
-// Then the level moves, as in bands.hpp. M is in trace.hpp, and each end has its own decay and
-// peak.
+// Then the level moves, as in bands.hpp. M is in trace.hpp. Each end has its own decay and peak.
 //
 // engine/synapses/levels/ accelerates this rule with a closed form. It follows the constants and
 // the bands here, but assumes the shape of the equation. After changing that shape, run the rule

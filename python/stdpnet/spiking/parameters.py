@@ -64,6 +64,7 @@ def in_force(config: Config) -> InForce:
     scaled = connectivity(config)
     psp_ee = _given(config.psp_ee, config.psp_excitatory) * scaled.plastic_factor
     psp_ie = _given(config.psp_ie, config.psp_inhibitory) * scaled.inhibitory_factor
+    weight_max = config.weight_max if config.is_continuous else None  # A preset may have left it.
     return InForce(
         phi_excitatory=scaled.excitatory.phi,
         psp_ee=psp_ee,
@@ -74,7 +75,7 @@ def in_force(config: Config) -> InForce:
         tau_minus=_given(config.tau_minus, config.tau_syn),
         a_plus=_given(config.a_plus, config.trace_max),
         a_minus=_given(config.a_minus, config.trace_max),
-        weight_max=_given(config.weight_max, TOP_ACTIVATION * psp_ee),
+        weight_max=_given(weight_max, TOP_ACTIVATION * psp_ee),
         inhibitory_weight_max=_given(config.inhibitory_weight_max, -_INHIBITORY_HEADROOM * psp_ie),
     )
 
