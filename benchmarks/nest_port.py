@@ -1,18 +1,15 @@
-"""The frozen network in NEST, with stdpnet's wiring, stimulus and background events.
+"""The network in NEST, with stdpnet's wiring, stimulus and background events.
 
 In each step, `iaf_psc_delta` leaks, adds what arrives, and fires and resets if V reaches the
-threshold. So input in the step of a spike is lost to the reset, and with `t_ref` = 0 the next
-step's input counts in full, as in stdpnet. With a refractory time the two differ: NEST holds V at
-the reset, while stdpnet goes on integrating.
+threshold. With `refractory_input`, what arrives in the refractory time counts too, as in stdpnet.
 
-NEST is no faster with a `poisson_generator` for the background, or with its `_hom_w` and `_hpc`
-synapses. Only the simulation loop is timed: building, sorting the synapses and reading the spikes
-are left out.
+NEST's delays are dendritic: a rule sees the source's spike at once, and the target's a whole delay
+late. stdpnet's are axonal. So a delay of d becomes a relay of d − 1 ms through a `parrot_neuron`,
+and then a plastic synapse of 1 ms. The rule then sees both spikes 1 ms later than stdpnet's does.
 """
 
 import tempfile
 import time
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -20,74 +17,146 @@ import nest
 import numpy as np
 
 import stdpnet
+from nest_rules import rules_by_group, target_traces
 from stdpnet import _core
-from stdpnet.spiking.core import core_parameters
+from stdpnet.spiking.model import INHIBITORY, PLASTIC
 from stdpnet.spiking.protocol import make_protocol
 
 Array = np.ndarray
 
-FROZEN = {"plasticity": False, "refractory_excitatory": "0ms", "refractory_inhibitory": "0ms"}
-# In ms. Inputs take it too, since NEST's threads meet once in each shortest delay.
-DELAY = 2.0
+# In ms. It is no shorter than the network's, since NEST's threads meet once in each shortest delay.
+INPUT_DELAY = 2.0
 # NEST's clock runs this far ahead of stdpnet's, since nothing can be sent at its time 0.
 LEAD = 2.0
+DENDRITIC_DELAY = 1.0
+# The `_hpc` synapses are smaller, but can address only this many neurons on each thread.
+HPC_TARGETS = 65_534
 
 
-@dataclass(frozen=True)
-class Result:
-    seconds: float
-    spikes: stdpnet.SpikeTrains
+class Network:
+    """Mirrors `stdpnet.simulate(**settings)`, given a seed and no schedule. One exists at a time.
 
+    Without `relays`, NEST has less to do, but its rules pair the spikes at other intervals.
+    """
 
-def simulate(settings: dict[str, Any], threads: int = 1) -> Result:
-    """Mirrors `stdpnet.simulate(**settings | FROZEN)`, given a seed and no schedule."""
-    protocol = make_protocol(settings | FROZEN)
-    config, parameters = protocol.config, core_parameters(protocol.config)
+    def __init__(
+        self,
+        settings: dict[str, Any],
+        threads: int = 1,
+        *,
+        relays: bool = True,
+        record_weights: bool = False,
+    ) -> None:
+        self._protocol = make_protocol(settings)
+        self._rules = rules_by_group(self._protocol.model)
+        self._relays: dict[tuple[str, int], Array] | None = {} if relays else None
 
-    nest.ResetKernel()
-    nest.set(resolution=1.0, local_num_threads=threads, verbosity=nest.VerbosityLevel.ERROR)
-    neurons = nest.Create(
-        "iaf_psc_delta",
-        protocol.unit_count,
-        {
-            "E_L": config.v_rest,
-            "V_m": config.v_rest,
-            "V_reset": config.v_rest,
-            "V_th": config.threshold,
-            "tau_m": config.tau_mem,
-            "t_ref": 0.0,
-        },
-    )
-    ids = np.array(neurons.tolist())
+        nest.ResetKernel()
+        nest.set(resolution=1.0, local_num_threads=threads, verbosity=nest.VerbosityLevel.ERROR)
+        neurons = self._create_neurons()
+        self._ids = np.array(neurons.tolist())
 
-    with tempfile.TemporaryDirectory() as scratch:
-        wired = stdpnet.simulate(**settings | {"duration": "0s"}, out=Path(scratch) / "wired.h5")
-        plastic, fixed = wired.synapses(), wired.fixed_synapses()
-    fixed_psps = np.where(
-        protocol.inhibitory[fixed.pre], parameters["psp_inhibitory"], parameters["psp_excitatory"]
-    )
-    _connect(ids[plastic.pre], ids[plastic.post], plastic.activation * parameters["psp_plastic"])
-    _connect(ids[fixed.pre], ids[fixed.post], fixed_psps)
+        suffix = "_hpc" if len(neurons) <= HPC_TARGETS * threads else ""
+        self._weight_recorders = {}
+        for group, rule in self._rules.items():
+            parameters = {name: float(value) for name, value in rule.parameters.items()}
+            if record_weights:
+                recorder = self._weight_recorders[group] = nest.Create("weight_recorder")
+                parameters["weight_recorder"] = recorder
+            nest.CopyModel(rule.synapse_model + suffix, group, parameters)
+        self._wire(settings)
+        self._drive()
 
-    steps, units, amplitudes = protocol.events(0, config.duration)
-    for amplitude in np.unique(amplitudes):
-        chosen = amplitudes == amplitude
-        _inject(steps[chosen], ids[units[chosen]], amplitude)
-    steps, units = _core.background_events(
-        config.seed, parameters["background_probability"], protocol.unit_count, config.duration
-    ).T
-    _inject(steps, ids[units], parameters["background_psp"])
+        last_step = LEAD + self._protocol.config.duration - 1
+        self._spike_recorder = nest.Create("spike_recorder", params={"stop": last_step})
+        nest.Connect(neurons, self._spike_recorder, syn_spec={"delay": INPUT_DELAY})
 
-    recorder = nest.Create("spike_recorder", params={"stop": LEAD + config.duration - 1})
-    nest.Connect(neurons, recorder, syn_spec={"delay": DELAY})
+    @property
+    def learning_groups(self) -> list[str]:
+        return list(self._rules)
 
-    with nest.RunManager():
-        start = time.perf_counter()
-        nest.Run(LEAD + config.duration)
-        seconds = time.perf_counter() - start
-    events = recorder.events
-    times, units = np.asarray(events["times"]) - LEAD, np.asarray(events["senders"]) - ids[0]
-    return Result(seconds, stdpnet.SpikeTrains.from_arrays(times, units, "ms"))
+    def run(self) -> float:
+        """Gives the seconds that the simulation loop takes, without sorting the synapses first."""
+        with nest.RunManager():
+            start = time.perf_counter()
+            nest.Run(LEAD + self._protocol.config.duration)
+            return time.perf_counter() - start
+
+    def spikes(self) -> stdpnet.SpikeTrains:
+        events = self._spike_recorder.events
+        times, senders = np.asarray(events["times"]), np.asarray(events["senders"])
+        return stdpnet.SpikeTrains.from_arrays(times - LEAD, senders - self._ids[0], "ms")
+
+    def weights_onto(self, units: Array, group: str) -> Array:
+        """Each is as its source's last spike left it. `units` is sorted."""
+        targets = nest.NodeCollection(self._ids[units].tolist())
+        return np.array(nest.GetConnections(target=targets, synapse_model=group).get("weight"))
+
+    def recorded_weights(self, group: str) -> tuple[Array, Array, Array]:
+        """For each spike that a synapse saw: stdpnet's step, the target and the new weight."""
+        events = self._weight_recorders[group].events
+        steps = np.asarray(events["times"]) - LEAD - DENDRITIC_DELAY
+        targets = np.asarray(events["targets"]) - self._ids[0]
+        return steps.astype(int), targets, np.asarray(events["weights"])
+
+    def _create_neurons(self) -> nest.NodeCollection:
+        model = self._protocol.model
+        shared = {name: float(tau) for name, tau in target_traces(model).items()}
+        by_unit = {
+            "E_L": model.units.v_rest,
+            "V_m": model.units.v_rest,
+            "V_reset": model.units.v_rest,
+            "V_th": model.units.threshold,
+            "tau_m": model.units.tau_mem,
+            "t_ref": model.units.refractory,
+        }
+        parameters = shared | {name: values.tolist() for name, values in by_unit.items()}
+        parameters["refractory_input"] = True
+        return nest.Create("iaf_psc_delta", self._protocol.unit_count, parameters)
+
+    def _wire(self, settings: dict[str, Any]) -> None:
+        inhibitory = self._protocol.inhibitory
+        with tempfile.TemporaryDirectory() as scratch:
+            wired = stdpnet.simulate(**settings | {"duration": "0s"}, out=Path(scratch) / "run.h5")
+            for piece in wired.synapse_pieces():
+                self._add(piece, PLASTIC)
+            for piece in wired.fixed_pieces():
+                may_learn = inhibitory[piece.pre] & ~inhibitory[piece.post]
+                self._add(piece.where(may_learn), INHIBITORY)
+                self._add(piece.where(~may_learn), None)
+
+    def _add(self, synapses: Any, group: str | None) -> None:
+        sources, targets = self._ids[synapses.pre], self._ids[synapses.post]
+        if group not in self._rules:
+            _connect(sources, targets, synapses.weight, synapses.delay)
+        elif self._relays is None:
+            _connect(sources, targets, synapses.weight, synapses.delay, group)
+        else:
+            for delay in np.unique(synapses.delay).tolist():
+                if (group, delay) not in self._relays:
+                    self._relays[group, delay] = self._create_relays(group, delay)
+                chosen = synapses.delay == delay
+                sources[chosen] = self._relays[group, delay][synapses.pre[chosen]]
+            _connect(sources, targets, synapses.weight, DENDRITIC_DELAY, group)
+
+    def _create_relays(self, group: str, delay: int) -> Array:
+        """Gives the relay of each unit that can be a source in the group."""
+        is_source = self._protocol.inhibitory == (group == INHIBITORY)
+        relays = np.zeros_like(self._ids)
+        relays[is_source] = nest.Create("parrot_neuron", int(is_source.sum())).tolist()
+        _connect(self._ids[is_source], relays[is_source], 1.0, delay - DENDRITIC_DELAY)
+        return relays
+
+    def _drive(self) -> None:
+        config = self._protocol.config
+        steps, units, amplitudes = self._protocol.events(0, config.duration)
+        for amplitude in np.unique(amplitudes):
+            chosen = amplitudes == amplitude
+            _inject(steps[chosen], self._ids[units[chosen]], amplitude)
+        steps, units = _core.background_events(
+            config.seed, config.background_rate / 1000, len(self._ids), config.duration
+        ).T
+        _inject(steps, self._ids[units], config.background_inputs * config.background_psp)
 
 
 def unmatched(first: stdpnet.SpikeTrains, second: stdpnet.SpikeTrains) -> tuple[Array, Array]:
@@ -96,11 +165,19 @@ def unmatched(first: stdpnet.SpikeTrains, second: stdpnet.SpikeTrains) -> tuple[
     return np.divmod(np.setxor1d(*keys), 2**32)
 
 
-def _connect(sources: Array, targets: Array, weights: Array) -> None:
+def _connect(
+    sources: Array,
+    targets: Array,
+    weights: Array | float,
+    delays: Array | float,
+    synapse_model: str = "static_synapse",
+) -> None:
+    if not len(sources):
+        return
     synapses = {
-        "synapse_model": "static_synapse",
-        "weight": weights.astype(np.float64),
-        "delay": np.full(len(weights), DELAY),
+        "synapse_model": synapse_model,
+        "weight": np.full(len(sources), weights, np.float64),
+        "delay": np.full(len(sources), delays, np.float64),
     }
     nest.Connect(sources, targets, "one_to_one", synapses)
 
@@ -111,8 +188,8 @@ def _inject(steps: Array, targets: Array, amplitude: float) -> None:
         return
     order = np.argsort(targets, kind="stable")
     driven, starts = np.unique(targets[order], return_index=True)
-    trains = np.split(LEAD + steps[order] + 1 - DELAY, starts[1:])
+    trains = np.split(LEAD + steps[order] + 1 - INPUT_DELAY, starts[1:])
     injectors = nest.Create(
         "spike_train_injector", len(driven), [{"spike_times": train} for train in trains]
     )
-    _connect(np.array(injectors.tolist()), driven, np.full(len(driven), amplitude))
+    _connect(np.array(injectors.tolist()), driven, amplitude, INPUT_DELAY)
