@@ -29,8 +29,6 @@ INPUT_DELAY = 2.0
 # NEST's clock runs this far ahead of stdpnet's, since nothing can be sent at its time 0.
 LEAD = 2.0
 DENDRITIC_DELAY = 1.0
-# The `_hpc` synapses are smaller, but can address only this many neurons on each thread.
-HPC_TARGETS = 65_534
 
 
 class Network:
@@ -56,14 +54,13 @@ class Network:
         neurons = self._create_neurons()
         self._ids = np.array(neurons.tolist())
 
-        suffix = "_hpc" if len(neurons) <= HPC_TARGETS * threads else ""
         self._weight_recorders = {}
         for group, rule in self._rules.items():
             parameters = {name: float(value) for name, value in rule.parameters.items()}
             if record_weights:
                 recorder = self._weight_recorders[group] = nest.Create("weight_recorder")
                 parameters["weight_recorder"] = recorder
-            nest.CopyModel(rule.synapse_model + suffix, group, parameters)
+            nest.CopyModel(rule.synapse_model, group, parameters)
         self._wire(settings)
         self._drive()
 
