@@ -1,59 +1,102 @@
-"""`stdpnet simulate` against NEST on the same frozen network, stimulus and background events.
+"""`stdpnet simulate` against NEST on the same network, stimulus and background events.
 
-    python benchmarks/versus_nest.py [CASE ...] [--threads N ...]
+    python benchmarks/versus_nest.py [CASE ...] [--threads N ...] [--size N] [--seconds N]
+                                     [--relays | --no-relays]
 
-Needs the `bench` extra. All cases take about 3 minutes on two cores.
+Needs the `bench` extra. Where a cell has two figures, NEST's comes first. The cases that learn part
+within the first steps, so they agree in rates and weights, and not spike for spike.
 """
 
 import argparse
 import tempfile
 from pathlib import Path
 
+import numpy as np
+
 import nest_port
 import stdpnet
-from stdpnet.machine import allowed_cores
-from timing import print_header, print_row, time_command
+from stdpnet.spiking.model import INHIBITORY, PLASTIC
+from timing import cases_parser, print_header, print_row, time_command
 
-# With the default PSPs and no pruning, the network saturates for good.
+FROZEN = {"plasticity": False, "refractory": "0ms"}
+# NEST neither prunes nor has homeostasis, so both sides go without.
+LEARNING = {"prune_below": 0, "homeostasis": "none", "duration": "100s"}
 CASES: dict[str, dict[str, object]] = {
-    # Fires at about the main job's mean rate.
-    "steady": {"psp_excitatory": 0.42, "duration": "30s"},
+    # Frozen with the default PSPs, the network saturates. This fires at about the main job's rate.
+    "steady": FROZEN | {"psp_excitatory": 0.42, "duration": "30s"},
     # Each presentation sets off bursts of the whole network.
-    "bursting": {"psp_inhibitory": -5.6, "duration": "16s"},
+    "bursting": FROZEN | {"psp_inhibitory": -5.6, "duration": "16s"},
+    "additive": LEARNING | {"preset": "additive"},
+    "multiplicative": LEARNING | {"preset": "multiplicative"},
+    "triplet": LEARNING | {"preset": "triplet"},
+    # NEST lacks the level rule of the preset `vogels`, and its two rules share the target's trace.
+    "vogels": LEARNING
+    | {"preset": "additive", "inhibitory_rule": "vogels", "tau_inhibitory": "14ms"},
 }
+# Relays give NEST's rules our timing, but cost it up to a quarter more time for the same spikes.
+# So it has them only where its network would otherwise fire much faster, and take longer still.
+NEED_RELAYS = {"additive", "vogels"}
+# Reading all weights out of NEST is slow, so means cover the synapses onto this many units.
+WATCHED_UNITS = 100
 
 
-def compare(name: str, thread_counts: list[int], out: Path) -> None:
-    settings = {"size": 100, "stim": "bars", "seed": 1} | CASES[name] | nest_port.FROZEN
+def compare(
+    name: str, changes: dict[str, object], thread_counts: list[int], relays: bool, out: Path
+) -> None:
+    settings = {"stim": "bars", "seed": 1} | CASES[name] | changes
     options = [f"--set={key}={value}" for key, value in settings.items()]
     options += [f"--out={out}", "--force"]
 
     for threads in thread_counts:
-        theirs = nest_port.simulate(settings, threads)
         ours = time_command("simulate", *options, f"--threads={threads}", repeats=3)
         run = stdpnet.load(out)
+        excitatory = np.flatnonzero(~run.units.inhibitory)
+        watched = np.sort(np.random.default_rng(1).permutation(excitatory)[:WATCHED_UNITS])
+        network = nest_port.Network(settings, threads, relays=relays)
+        their_seconds, their_spikes = network.run(), network.spikes()
+
         our_spikes, unit_seconds = run.spikes(), len(run.units) * run.duration / 1000
-        their_count, our_count = len(theirs.spikes.times), len(our_spikes.times)
-        unmatched_steps, _ = nest_port.unmatched(our_spikes, theirs.spikes)
+        their_count, our_count = len(their_spikes.times), len(our_spikes.times)
+        unmatched_steps, _ = nest_port.unmatched(our_spikes, their_spikes)
         in_both = (their_count + our_count - len(unmatched_steps)) // 2
+        mean_weights = [
+            f"{network.weights_onto(watched, group).mean():.3f}, "
+            f"{weights_onto(watched, group, run).mean():.3f}"
+            for group in network.learning_groups
+        ]
         print_row(
             name,
             threads,
-            f"{theirs.seconds:.1f} s",
+            f"{their_seconds:.1f} s",
             f"{ours.seconds:.2f} s",
-            f"{theirs.seconds / ours.seconds:.1f}×",
+            f"{their_seconds / ours.seconds:.1f}×",
             f"{their_count / unit_seconds:.2f}, {our_count / unit_seconds:.2f}",
+            "; ".join(mean_weights) or "frozen",
             f"{their_count:,}, {our_count:,}",
             f"{in_both:,}",
             f"{unmatched_steps[0]:,} ms" if len(unmatched_steps) else "none",
         )
 
 
+def weights_onto(units: np.ndarray, group: str, run: stdpnet.Run) -> np.ndarray:
+    is_source = run.units.inhibitory == (group == INHIBITORY)
+    pieces = run.synapse_pieces() if group == PLASTIC else run.fixed_pieces()
+    return np.concatenate(
+        [piece.weight[np.isin(piece.post, units) & is_source[piece.pre]] for piece in pieces]
+    )
+
+
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser()
-    parser.add_argument("cases", nargs="*", default=list(CASES))
-    parser.add_argument("--threads", type=int, nargs="+", default=sorted({1, allowed_cores()}))
+    parser = cases_parser(CASES)
+    parser.add_argument("--size", type=int, default=100)
+    parser.add_argument("--seconds", type=int, help="in place of each case's own duration")
+    parser.add_argument(
+        "--relays", action=argparse.BooleanOptionalAction, help="in place of each case's own choice"
+    )
     arguments = parser.parse_args()
+    changes = {"size": arguments.size}
+    if arguments.seconds:
+        changes["duration"] = f"{arguments.seconds}s"
     print_header(
         "Case",
         "Threads",
@@ -61,10 +104,12 @@ if __name__ == "__main__":
         "stdpnet",
         "Ratio",
         "Spikes/s",
+        "Mean weight (mV)",
         "Spikes",
         "In both",
         "First difference",
     )
     with tempfile.TemporaryDirectory() as scratch:
         for chosen in arguments.cases:
-            compare(chosen, arguments.threads, Path(scratch) / f"{chosen}.h5")
+            relays = chosen in NEED_RELAYS if arguments.relays is None else arguments.relays
+            compare(chosen, changes, arguments.threads, relays, Path(scratch) / f"{chosen}.h5")
