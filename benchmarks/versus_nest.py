@@ -18,7 +18,7 @@ import stdpnet
 from stdpnet.spiking.model import INHIBITORY, PLASTIC
 from timing import cases_parser, print_header, print_row, time_command
 
-FROZEN = {"plasticity": False, "refractory": "0ms"}
+FROZEN = {"plasticity": False, "refractory_excitatory": "0ms", "refractory_inhibitory": "0ms"}
 # NEST neither prunes nor has homeostasis, so both sides go without.
 LEARNING = {"prune_below": 0, "homeostasis": "none", "duration": "100s"}
 CASES: dict[str, dict[str, object]] = {
