@@ -8,8 +8,12 @@ within the first steps, so they agree in rates and weights, and not spike for sp
 """
 
 import argparse
+import multiprocessing
+import os
 import tempfile
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
 
@@ -52,17 +56,22 @@ def compare(
         run = stdpnet.load(out)
         excitatory = np.flatnonzero(~run.units.inhibitory)
         watched = np.sort(np.random.default_rng(1).permutation(excitatory)[:WATCHED_UNITS])
-        network = nest_port.Network(settings, threads, relays=relays)
-        their_seconds, their_spikes = network.run(), network.spikes()
+        # Unless they are pinned, NEST's threads can share a core, and then wait for each other.
+        # OpenMP reads this as it loads, and pins the whole process, so NEST gets one of its own.
+        with (
+            patch.dict(os.environ, OMP_PROC_BIND="true", PYNEST_QUIET="1"),
+            ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as apart,
+        ):
+            theirs = apart.submit(run_nest, settings, threads, relays, watched)
+            their_seconds, their_spikes, their_weights = theirs.result()
 
         our_spikes, unit_seconds = run.spikes(), len(run.units) * run.duration / 1000
         their_count, our_count = len(their_spikes.times), len(our_spikes.times)
         unmatched_steps, _ = nest_port.unmatched(our_spikes, their_spikes)
         in_both = (their_count + our_count - len(unmatched_steps)) // 2
         mean_weights = [
-            f"{network.weights_onto(watched, group).mean():.3f}, "
-            f"{weights_onto(watched, group, run).mean():.3f}"
-            for group in network.learning_groups
+            f"{weights.mean():.3f}, {weights_onto(watched, group, run).mean():.3f}"
+            for group, weights in their_weights.items()
         ]
         print_row(
             name,
@@ -76,6 +85,15 @@ def compare(
             f"{in_both:,}",
             f"{unmatched_steps[0]:,} ms" if len(unmatched_steps) else "none",
         )
+
+
+def run_nest(
+    settings: dict[str, object], threads: int, relays: bool, watched: np.ndarray
+) -> tuple[float, stdpnet.SpikeTrains, dict[str, np.ndarray]]:
+    network = nest_port.Network(settings, threads, relays=relays)
+    seconds = network.run()
+    weights = {group: network.weights_onto(watched, group) for group in network.learning_groups}
+    return seconds, network.spikes(), weights
 
 
 def weights_onto(units: np.ndarray, group: str, run: stdpnet.Run) -> np.ndarray:
