@@ -1,7 +1,9 @@
-"""What the benchmarks share: timing a whole command, and printing a table."""
+"""What the benchmarks share: their options, timing a whole command, and printing a table."""
 
+import argparse
 import subprocess
 import sys
+from collections.abc import Collection
 from dataclasses import dataclass
 from statistics import median
 
@@ -11,6 +13,21 @@ class Timed:
     seconds: float
     peak_mb: float
     stdout: str
+
+
+def cases_parser(cases: Collection[str]) -> argparse.ArgumentParser:
+    """For `[CASE ...] [--threads N ...]`. The defaults are all cases, on one core and on all."""
+    from stdpnet.machine import allowed_cores
+
+    def known(name: str) -> str:
+        if name not in cases:
+            raise argparse.ArgumentTypeError(f"{name} is not one of {', '.join(cases)}")
+        return name
+
+    parser = argparse.ArgumentParser()
+    parser.add_argument("cases", nargs="*", type=known, default=list(cases))
+    parser.add_argument("--threads", type=int, nargs="+", default=sorted({1, allowed_cores()}))
+    return parser
 
 
 def time_python(*arguments: object) -> Timed:
