@@ -8,7 +8,7 @@ import pytest
 from scipy import sparse, stats
 
 import stdpnet
-from helpers import BUSY, assert_same_run, busy
+from helpers import BUSY, assert_same_run, busy, cli
 from models import SMALL
 from stdpnet.errors import InputError
 from stdpnet.spiking.config import resolve
@@ -156,3 +156,12 @@ def test_a_control_may_keep_its_mechanisms_settings_and_a_preset_its_rules():
     assert resolve({"homeostasis": "none", "target_rate": 5}).target_rate == 5
     config = resolve({"preset": "spontaneous", "rule": "Additive", "delay": ["2ms", "20 ms"]})
     assert resolve(config.as_written()) == config and config.as_written()["delay"] == "2ms:20ms"
+
+
+def test_the_command_line_takes_ranges_shorthands_and_lists_by_unit():
+    given = ["delay=2ms:9ms", "refractory=3ms", f"threshold={[-41] * 100}", "rule=Triplet"]
+    options = [f"--set={each}" for each in given]
+    assert cli("simulate", "--size=10", "--duration=0s", "--out=run.h5", *options).returncode == 0
+    run = stdpnet.load("run.h5")
+    assert (run.config.rule, run.synapses().delay.max()) == ("triplet", 9)
+    assert set(run.unit_parameters.refractory) == {3} and set(run.thresholds()) == {-41}

@@ -2,7 +2,7 @@
 
 import tomllib
 from collections.abc import Collection, Iterable, Mapping
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, ClassVar, Self
 
 import numpy as np
 import pydantic
@@ -93,6 +93,8 @@ class Settings(pydantic.BaseModel):
     model_config = pydantic.ConfigDict(
         frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True
     )
+    shorthands: ClassVar[tuple[str, ...]] = ()
+    """Names that users may give too, and that are turned into settings before any check."""
 
     @classmethod
     def checked(cls, values: Mapping[str, Any]) -> Self:

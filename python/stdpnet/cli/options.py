@@ -55,7 +55,7 @@ def settings(
     """`--set` may name any setting of these kinds."""
     from stdpnet.fields import parse_assignments
 
-    known = [name for kind in kinds for name in kind.model_fields]
+    known = [name for kind in kinds for name in (*kind.model_fields, *kind.shorthands)]
     return parse_assignments(assignments or [], known) | given(**options)
 
 

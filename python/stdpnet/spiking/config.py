@@ -78,6 +78,8 @@ class Conditions(StimulusSettings):
 class Config(Conditions):
     """Times are held in ms, which are steps; potentials in mV; rates in events per second."""
 
+    shorthands = ("refractory",)
+
     preset: str
     seed: Seed
     size: int = 100
