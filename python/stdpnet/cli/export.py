@@ -8,7 +8,7 @@ from stdpnet.cli import options
 
 def export(
     file: options.RunFile,
-    to: Annotated[str, Option(help="sonata, nwb, csv or graphml.")],
+    to: Annotated[str, Option(help="sonata, nwb, csv, graphml, or brian2 for a script.")],
     out: options.OutFile,
     what: Annotated[
         str | None,
@@ -24,7 +24,7 @@ def export(
     force: options.Force = False,
     as_json: options.Json = False,
 ) -> None:
-    """Write a run's spikes or synapses in another format."""
+    """Write a run's spikes or synapses in another format, or its model as a Brian2 script."""
     written = stdpnet.load(file).export(
         to, out, force=force, what=what, start=start, stop=stop, at=at, units=units
     )

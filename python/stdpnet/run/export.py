@@ -1,4 +1,4 @@
-"""Writes a run's spikes or synapses in other programs' formats."""
+"""Writes a run's spikes, synapses or model in other programs' formats."""
 
 import sys
 from pathlib import Path
@@ -12,6 +12,7 @@ from stdpnet.circuits.graph import Synapses
 from stdpnet.errors import InputError, choose
 from stdpnet.files import new_file
 from stdpnet.run.run import Run
+from stdpnet.run.to_brian2.script import write_script
 from stdpnet.spikes.nwb import write_nwb
 from stdpnet.spikes.sonata import write_sonata
 from stdpnet.spikes.text import write_csv
@@ -32,7 +33,16 @@ def export(
     at: str | None = None,
     units: Any = None,
 ) -> Path:
-    to = choose("format", to, SPIKE_WRITERS | GRAPH_WRITERS)
+    to = choose("format", to, [*SPIKE_WRITERS | GRAPH_WRITERS, "brian2"])
+    if to == "brian2":
+        for option, value in {"what": what, "units": units, "at": at, "start": start}.items():
+            if value is not None:
+                raise InputError(
+                    f"A Brian2 script simulates the whole network from 0s, so it takes no "
+                    f"--{option}. Only --stop can shorten it."
+                )
+        write_script(run, out, force, stop)
+        return out
     what = choose("content", what or ("spikes" if to in SPIKE_WRITERS else "synapses"), CONTENTS)
     if to not in (SPIKE_WRITERS if what == "spikes" else GRAPH_WRITERS):
         raise InputError(f"{to} cannot hold {what}. Choose another --to or --what.")

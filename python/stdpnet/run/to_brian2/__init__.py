@@ -1,0 +1,1 @@
+"""Writes a run as a Brian2 script with its arrays. Brian2 itself is never imported."""
