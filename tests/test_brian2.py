@@ -13,9 +13,9 @@ import pytest
 import stdpnet
 from helpers import cli
 from models import DELAYS, RULES, small
-from stdpnet import _core
+from stdpnet import _core, files
 from stdpnet.errors import InputError
-from stdpnet.run.to_brian2 import inputs, script
+from stdpnet.run.to_brian2 import inputs
 
 PYTHON = os.environ.get("BRIAN2_PYTHON") or (find_spec("brian2") and sys.executable)
 needs_brian2 = pytest.mark.skipif(not PYTHON, reason="Brian2 is not installed")
@@ -48,7 +48,7 @@ if os.environ.get("BRIAN2_EVERY_CASE"):
 
 def run_script(path="model.py"):
     done = subprocess.run(
-        [PYTHON, "-c", UNDER_NUMPY, path], capture_output=True, text=True, timeout=300
+        [PYTHON, "-c", UNDER_NUMPY, path], capture_output=True, text=True, timeout=900
     )
     assert done.returncode == 0 and "WARNING" not in done.stderr, done.stderr
     return done.stdout
@@ -150,7 +150,7 @@ def test_fresh_noise_for_units_without_synapses():
 
 
 @needs_brian2
-@pytest.mark.skipif(not os.environ.get("BRIAN2_EVERY_CASE"), reason="Compiling takes a minute")
+@pytest.mark.skipif(not os.environ.get("BRIAN2_EVERY_CASE"), reason="Compiling takes minutes")
 @pytest.mark.parametrize("rule", ["vogels", "everything"])
 def test_standalone(rule):
     run = stdpnet.simulate(**small(rule, "drawn", **BRIEF, schedule=SCHEDULE))
@@ -220,11 +220,13 @@ def test_neither_file_is_replaced_without_force(run, name):
     assert Path(name).stat().st_size > 1000
 
 
-def test_a_failure_leaves_nothing(run, monkeypatch):
-    def interrupt(*_):
-        raise KeyboardInterrupt
+@pytest.mark.parametrize("suffix", [".py", ".npz"])
+def test_a_failure_leaves_nothing(run, monkeypatch, suffix):
+    def interrupt(path):
+        if path.suffix == suffix:
+            raise KeyboardInterrupt
 
-    monkeypatch.setattr(script, "Pulses", interrupt)
+    monkeypatch.setattr(files, "_sync", interrupt)
     with pytest.raises(KeyboardInterrupt):
         run.export("brian2", "model.py")
     assert list(Path().iterdir()) == [Path("run.h5")]

@@ -66,9 +66,8 @@ def _has_recorded_spikes(run: Run, start: int, stretch: _core.Stretch) -> bool:
     steps = np.arange(start, stop).repeat(np.diff(stretch.spike_offsets).astype(int))
     chosen = run.recorded_units[stretch.spike_units]
     recorded = run.spikes(format_ms(start), format_ms(stop))
-    return np.array_equal(
-        [recorded.times, recorded.units], [steps[chosen], stretch.spike_units[chosen]]
-    )
+    same_times = np.array_equal(recorded.times, steps[chosen])
+    return same_times and np.array_equal(recorded.units, stretch.spike_units[chosen])
 
 
 class _Retraced(Network):

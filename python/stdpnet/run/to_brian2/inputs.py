@@ -40,7 +40,8 @@ def background_pieces(protocol: Protocol, stop: int) -> Iterator[Piece]:
         for phase in protocol.phases
     }
     for start, end in _windows(protocol, stop):
-        counts, units = [], []
+        counts: list[Any] = []
+        units: list[Any] = []
         for first, last in pairwise([start, *(step for step in seeds if start < step < end), end]):
             if first in seeds:
                 network.set_conditions(plasticity=False, pruning=False, noise_seed=seeds[first])

@@ -58,14 +58,18 @@ def write_script(run: Run, out: Path, force: bool, stop: str | None) -> None:
         keep_trailing_newline=True,
     )
     templates.filters |= {"literal": literal, "quoted": ascii}
-    with ExitStack() as files:
-        script, arrays = (
-            files.enter_context(new_file(path, force, inputs=[run.path]))
-            for path in (out, out.with_suffix(".npz"))
-        )
-        with ZipFile(arrays, "w", ZIP_DEFLATED, compresslevel=1) as file:
-            parts = _parts(run, steps, Archive(file))
-        script.write_text(templates.get_template("script.jinja").render(parts), encoding="utf-8")
+    template = templates.get_template("script.jinja")
+    beside = out.with_suffix(".npz")
+    with ExitStack() as undo:
+        with new_file(out, force, inputs=[run.path]) as script:
+            with (
+                new_file(beside, force, inputs=[run.path]) as arrays,
+                ZipFile(arrays, "w", ZIP_DEFLATED, compresslevel=1) as file,
+            ):
+                parts = _parts(run, steps, Archive(file))
+                script.write_text(template.render(parts), encoding="utf-8")
+            undo.callback(beside.unlink)  # The arrays must not stay without their script.
+        undo.pop_all()
 
 
 def _parts(run: Run, stop: int, archive: Archive) -> dict[str, Any]:
