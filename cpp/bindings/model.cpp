@@ -14,13 +14,13 @@ UnitTable make_unit_table(const Array<double>& threshold, const Array<double>& t
   return {to_vector(threshold), to_vector(tau_mem), to_vector(refractory)};
 }
 
-// The background as (step, unit) rows, for checking the engine against other implementations.
+// The background as (step, unit) rows, for other implementations of the model to replay.
 py::array_t<std::int64_t> background_events(std::uint64_t seed, double probability, Unit units,
-                                            Step steps) {
+                                            Step stop, Step start) {
   model::Background background({.probability = probability, .psp = 0});
   background.set_seed(seed);
   std::vector<std::int64_t> cells;
-  for (Step step = 0; step < steps; ++step) {
+  for (Step step = start; step < stop; ++step) {
     background.draw(step, 0, units, [&](Unit unit) { cells.insert(cells.end(), {step, unit}); });
   }
   return to_array(std::move(cells)).reshape({-1, 2});
@@ -38,8 +38,8 @@ void bind_model(py::module_& module) {
 
   py::class_<model::BackgroundParameters>(module, "BackgroundParameters")
       .def(py::init<double, double>(), py::kw_only(), "probability"_a, "psp"_a);
-  module.def("background_events", background_events, "seed"_a, "probability"_a, "units"_a,
-             "steps"_a);
+  module.def("background_events", background_events, "seed"_a, "probability"_a, "units"_a, "stop"_a,
+             "start"_a = 0);
 
   py::enum_<model::Regulated>(module, "Regulated")
       .value("none", model::Regulated::none)

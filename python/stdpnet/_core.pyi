@@ -149,7 +149,7 @@ class BackgroundParameters:
     def __init__(self, *, probability: float, psp: float) -> None: ...
 
 def background_events(
-    seed: int, probability: float, units: int, steps: int
+    seed: int, probability: float, units: int, stop: int, start: int = 0
 ) -> NDArray[np.int64]: ...
 
 class LevelRule:

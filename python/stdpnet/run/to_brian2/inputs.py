@@ -1,7 +1,6 @@
 """A run's background events and stimulus, in pieces that a script can load one at a time."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from itertools import pairwise
 from typing import Any
 
@@ -9,11 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from stdpnet import _core
-from stdpnet.spiking.core import unwired_network
-from stdpnet.spiking.model import FIXED
-from stdpnet.spiking.parameters import UnitParameters
 from stdpnet.spiking.protocol import Protocol
-from stdpnet.spiking.stimuli import NO_EVENTS
 
 Piece = tuple[NDArray[Any], NDArray[Any]]
 """Steps and indices, sorted by both."""
@@ -32,43 +27,18 @@ def _windows(protocol: Protocol, stop: int) -> Iterator[tuple[int, int]]:
 
 
 def background_pieces(protocol: Protocol, stop: int) -> Iterator[Piece]:
-    """The core draws them for units that fire one step after each event, and at no other."""
-    network = _listeners(protocol)
-    no_pulses = _core.Stimulus(**NO_EVENTS._asdict())
-    seeds = {
-        phase.start: phase.conditions.seed_of_noise(protocol.config.seed)
-        for phase in protocol.phases
-    }
+    config = protocol.config
+    seeds = {phase.start: phase.conditions.seed_of_noise(config.seed) for phase in protocol.phases}
+    seed, probability = seeds[0], config.background_rate / 1000
     for start, end in _windows(protocol, stop):
-        counts: list[Any] = []
-        units: list[Any] = []
+        events = []
         for first, last in pairwise([start, *(step for step in seeds if start < step < end), end]):
-            if first in seeds:
-                network.set_conditions(plasticity=False, pruning=False, noise_seed=seeds[first])
-            stretch = network.advance(last - first, no_pulses)
-            # The first step's spikes belong to the stretch before, and the last step's are to come.
-            about_to_fire = np.flatnonzero(network.potentials())
-            counts += [np.diff(stretch.spike_offsets[1:]).astype(int), [len(about_to_fire)]]
-            units += [stretch.spike_units[stretch.spike_offsets[1] :], about_to_fire]
-        yield np.arange(start, end).repeat(np.concatenate(counts)), np.concatenate(units)
-
-
-def _listeners(protocol: Protocol) -> _core.Network:
-    changes = {
-        "background_inputs": 2,
-        "background_psp": 1,
-        "homeostasis": "none",
-        "probe_units": (),
-        "probe_synapses": (),
-    }
-    zeros = np.zeros(protocol.unit_count)
-    units = UnitParameters(v_rest=zeros, threshold=zeros + 1, tau_mem=zeros + 1, refractory=zeros)
-    model = replace(protocol.model, config=protocol.config.model_copy(update=changes), units=units)
-    network = unwired_network(model, threads=1)
-    offsets, none = np.zeros(protocol.unit_count + 1, int), np.empty(0, int)
-    rows = _core.Synapses(offsets=offsets, targets=none, weights=none, delays=none)
-    network.connect([FIXED, *model.learning_groups], rows)
-    return network
+            seed = seeds.get(first, seed)
+            events.append(
+                _core.background_events(seed, probability, protocol.unit_count, last, first)
+            )
+        steps, units = np.concatenate(events).T
+        yield steps, units
 
 
 class Pulses:
