@@ -1,17 +1,25 @@
 """The same model in Brian2's C++ standalone mode, made as fast as Brian2 allows.
 
-- Synapses are event-driven and float32. L is kept multiplied by exp(t / tau_act), so that no event
-  needs an exponential or a timestamp. Traces live in the units, not in the synapses.
-- The two-step delay is two variables of the target, so there is no spike queue to keep.
+- Synapses are event-driven and float32, and no event needs an exponential or a timestamp. For that,
+  L is kept multiplied by exp(t / tau_act), and traces live in the units.
+- The first 2 ms of a delay are two variables of the target, so that by default there is no spike
+  queue to keep. Synapses with longer delays are sorted by source and delay. Each keeps its source's
+  trace, scaled as L is.
 - Background events are drawn as gaps, not as one random number for each unit and step.
 - Only the simulation loop is timed: code generation, compiling, loading and writing are left out.
 
-Unlike stdpnet, it checks a synapse's band only at spikes, and applies simultaneous pre- and
-postsynaptic spikes one after the other. Both shortcuts favour Brian2. The second changes the course
-of a saturated network, so it is dropped for those.
+Brian2 cannot remove synapses, so pruned ones stay with weight 0 until any rebuild. These shortcuts
+all favour Brian2:
+
+- The level rule checks a synapse's band only at spikes.
+- It applies simultaneous pre- and postsynaptic spikes one after the other. That changes the course
+  of a saturated network, so it is dropped for those.
+- Under the other rules, and with delays, a synapse takes the target's spike first. So a spike of
+  the source in the same step is sent with the potentiated weight.
+- A rebuild forgets refractory times, and the spikes that are still in the queue.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from pathlib import Path
 from typing import Any
@@ -19,45 +27,27 @@ from typing import Any
 import brian2 as b2
 import numpy as np
 
-Array = np.ndarray
+import brian2_network as parts
+from brian2_network import Group, State
+from brian2_rules import band_spacing, continuous_rule, level_rule, vogels_rule
+from stdpnet import Run
+from stdpnet.spiking.model import Model
 
-UNIT_STEP = """
-v = v * k_mem + arriving
-arriving = sent
-sent = 0
-M = M * k_syn * int(M > 1e-6)
-"""
-BACKGROUND = """
-arriving += background_psp
-next_event += 1 + int(-log(1 - 0.9999999 * rand()) * mean_gap)
-"""
-# `scale` is exp(t / tau_act).
-MOVE_LEVEL = """
-up = int(L > (band_spacing * level + band_width) * scale) * int(level > 0)
-down = int(L < band_spacing * level * scale) * int(level > 0)
-held = up * int(level == 3)
-level += up - held - down
-moved = up + down
-L = L * (1 - moved) + moved * (band_spacing * level + band_width * 0.5 * (1 + held)) * scale
-"""
-DELIVER = "sent_post += psp_plastic * (level + int(level == 3))\n"
-ON_PRE = {False: "L -= M_post * scale", True: "L += (fires_post * M_pre - M_post) * scale"}
-ON_POST = {False: "L += M_pre * scale", True: "L += (1 - fires_pre) * M_pre * scale"}
-NOTE_FIRING = "fires = int(v >= threshold and t_in_timesteps >= ready_at)"
-
-
-@dataclass(frozen=True)
-class Model:
-    """A network as plain arrays. `parameters` are those of stdpnet's core."""
-
-    parameters: dict[str, float]
-    inhibitory: Array
-    plastic: tuple[Array, Array]
-    fixed: tuple[Array, Array]
-    presentation: tuple[Array, Array]
-    amplitude: float
-    period: int
-    saturates: bool
+ACTIVATION = np.array([0, 1, 2, 4])
+LEARNING_INHIBITION = "vogels"
+CARRIED = {
+    "v",
+    "arriving",
+    "sent",
+    "threshold",
+    "shortfall",
+    "L",
+    "level",
+    "w",
+    "seen_x",
+    "seen_x2",
+}
+"""What a rebuild keeps, besides the units' traces."""
 
 
 @dataclass(frozen=True)
@@ -65,113 +55,114 @@ class Result:
     seconds: float
     spikes: int
     surviving_fraction: float
+    mean_weight: float
+    """Of the surviving plastic synapses."""
+    mean_inhibition: float | None
+    """The mean weight of the inhibitory synapses that learn."""
 
 
-def simulate(model: Model, stops: list[int], threads: int, folder: Path) -> Result:
+def simulate(wired: Run, saturates: bool, stops: list[int], threads: int, folder: Path) -> Result:
     """Runs to the last of `stops`, rebuilding the network from the survivors at each other one."""
-    count = len(model.plastic[0])
-    middle = 2 * model.parameters["band_spacing"] + model.parameters["band_width"] / 2
-    units: dict[str, Array] = {}
-    synapses = {
-        "i": model.plastic[0],
-        "j": model.plastic[1],
-        "level": np.full(count, 2),
-        "L": np.full(count, middle),
-    }
+    model, learning = wired.model, learning_groups(wired, saturates)
+    count, units = len(learning["plastic"].pre), {}
     seconds, spikes = 0.0, 0
     for start, stop in pairwise([0, *stops]):
-        if start % model.period:
-            raise ValueError("rebuilds must fall on the start of a presentation")
+        if start % wired.protocol.phases[0].stimulus.period or start % parts.EPOCH:
+            raise ValueError("rebuilds must fall on the start of a presentation and of an epoch")
         b2.device.reinit()
         b2.set_device("cpp_standalone", directory=str(folder))
         b2.prefs.core.default_float_dtype = np.float32
         b2.prefs.devices.cpp_standalone.openmp_threads = threads if threads > 1 else 0
         b2.defaultclock.dt = b2.ms
         b2.seed(start + 1)
-        network = _build(model, units, synapses)
-        network.run((stop - start) * b2.ms, namespace=_constants(model))
+        network = build(wired, saturates, units, learning)
+        # Brian2 prunes for an epoch as the next one begins, so the last epoch needs one more step.
+        extra = stop == stops[-1] and model.config.is_continuous
+        network.run((stop - start + extra) * b2.ms, namespace={})
 
         seconds += b2.device._last_run_time
         spikes += int(network["monitor"].num_spikes)
-        units = {
-            name: getattr(network["units"], name)[:] for name in ("v", "arriving", "sent", "M")
+        traces = {trace.name for trace in parts.unit_traces([*learning.values()])}
+        units = _state(network["units"], CARRIED | traces)
+        learning = {
+            name: replace(group, state=_state(network[name], CARRIED))
+            for name, group in learning.items()
         }
-        alive = network["plastic"].level[:] > 0
-        synapses = {name: getattr(network["plastic"], name)[:][alive] for name in synapses}
-        synapses["L"] *= np.exp((start - stop) / model.parameters["tau_act"])
-    return Result(seconds, spikes, len(synapses["i"]) / count)
+        learning["plastic"] = learning["plastic"].where(_weights(model, learning["plastic"]) > 0)
+        if not model.config.is_continuous:
+            learning["plastic"].state["L"] *= np.exp((start - stop) / model.config.tau_act)
+
+    weights, inhibition = _weights(model, learning["plastic"]), learning.get(LEARNING_INHIBITION)
+    mean_inhibition = float(inhibition.state["w"].mean()) if inhibition else None
+    return Result(seconds, spikes, len(weights) / count, float(weights.mean()), mean_inhibition)
 
 
-def _constants(model: Model) -> dict[str, Any]:
-    given = model.parameters
-    return given | {
-        "k_mem": np.exp(-1 / given["tau_mem"]),
-        "k_syn": np.exp(-1 / given["tau_syn"]),
-        "mean_gap": -1 / np.log1p(-given["background_probability"]),
-        "amplitude": model.amplitude,
-    }
+def learning_groups(wired: Run, saturates: bool) -> dict[str, Group]:
+    model, synapses = wired.model, wired.synapses()
+    if model.config.is_continuous:
+        rule, state = continuous_rule(model), {"w": synapses.weight}
+    else:
+        rule = level_rule(model, saturates, delayed=max(model.delays.excitatory) > 2)
+        level = ACTIVATION.searchsorted(synapses.activation)
+        state = {"L": level * band_spacing(model) + model.config.band_width / 2, "level": level}
+    groups = {"plastic": replace(_group(synapses, state), rule=rule)}
+    if model.config.inhibitory_rule != "none":
+        learn = learning_inhibition(wired)
+        group = _group(learn, {"w": learn.weight})
+        groups[LEARNING_INHIBITION] = replace(group, rule=vogels_rule(model))
+    return groups
 
 
-def _build(model: Model, state: dict[str, Array], synapses: dict[str, Array]) -> b2.Network:
-    given = model.parameters
-    units = b2.NeuronGroup(
-        len(model.inhibitory),
-        """v : 1
-        arriving : 1
-        sent : 1
-        M : 1
-        fires : 1
-        ready_at : integer
-        pause : integer (constant)
-        next_event : integer""",
-        threshold="v >= threshold and t_in_timesteps >= ready_at",
-        reset="v = 0; M = trace_max / k_syn; ready_at = t_in_timesteps + 1 + pause",
-        events={"background": "t_in_timesteps >= next_event"},
-        name="units",
+def learning_inhibition(run: Run) -> Any:
+    fixed, inhibitory = run.fixed_synapses(), run.model.inhibitory
+    return fixed.where(inhibitory[fixed.pre] & ~inhibitory[fixed.post])
+
+
+def build(wired: Run, saturates: bool, state: State, learning: dict[str, Group]) -> b2.Network:
+    model, groups = wired.model, [*learning.values()]
+    units = parts.make_units(
+        model,
+        parts.unit_traces(groups),
+        note_firing=saturates and not model.config.is_continuous,
+        seed=len(learning["plastic"].pre),
+        constants={name: value for each in groups for name, value in each.rule.constants.items()},
     )
-    units.run_regularly(UNIT_STEP + NOTE_FIRING * model.saturates, when="groups", name="unit_step")
-    units.run_on_event("background", BACKGROUND)
-    units.pause = np.where(
-        model.inhibitory, given["refractory_inhibitory"], given["refractory_excitatory"]
-    )
-    gaps = np.random.default_rng(len(synapses["i"])).geometric
-    units.next_event = gaps(given["background_probability"], len(units)) - 1
     units.set_states(state)
-
-    plastic = b2.Synapses(
+    return b2.Network(
         units,
-        units,
-        "L : 1\nlevel : integer\nscale : 1 (shared)",
-        on_pre=DELIVER + ON_PRE[model.saturates] + MOVE_LEVEL,
-        on_post=ON_POST[model.saturates] + MOVE_LEVEL,
-        delay={"pre": 0 * b2.ms, "post": 0 * b2.ms},
-        name="plastic",
+        b2.SpikeMonitor(units, name="monitor"),
+        [parts.learning_synapses(units, group, name) for name, group in learning.items()],
+        [parts.fixed_synapses(units, *kind) for kind in _fixed_kinds(wired)],
+        parts.periodic_drive(units, wired.protocol.phases[0].stimulus, model.config.stim_amplitude),
     )
-    plastic.connect(i=synapses["i"], j=synapses["j"])
-    plastic.set_states({"L": synapses["L"], "level": synapses["level"]})
-    plastic.run_regularly("scale = exp((t_in_timesteps + 1) / tau_act)", name="rescale")
-    network = b2.Network(units, plastic, b2.SpikeMonitor(units, name="monitor"))
 
-    pre, post = model.fixed
-    for kind, chosen in (
-        ("excitatory", ~model.inhibitory[pre]),
-        ("inhibitory", model.inhibitory[pre]),
-    ):
-        fixed = b2.Synapses(
-            units, units, on_pre=f"sent_post += psp_{kind}", delay=0 * b2.ms, name=kind
-        )
-        fixed.connect(i=pre[chosen], j=post[chosen])
-        network.add(fixed)
 
-    steps, stimulated = model.presentation
-    if len(steps):
-        driven, numbers = np.unique(stimulated, return_inverse=True)
-        stimulus = b2.SpikeGeneratorGroup(
-            len(driven), numbers, steps * b2.ms, period=model.period * b2.ms, name="stimulus"
-        )
-        drive = b2.Synapses(
-            stimulus, units, on_pre="arriving_post += amplitude", delay=0 * b2.ms, name="drive"
-        )
-        drive.connect(i=np.arange(len(driven)), j=driven)
-        network.add(stimulus, drive)
-    return network
+def _fixed_kinds(wired: Run) -> list[tuple[Group, float, str]]:
+    """As few groups as there are weights, so that no synapse needs its own."""
+    model, values, fixed = wired.model, wired.model.values, _group(wired.fixed_synapses(), {})
+    from_inhibitory, onto_inhibitory = model.inhibitory[fixed.pre], model.inhibitory[fixed.post]
+    learns = model.config.inhibitory_rule != "none"
+    kinds = [(~from_inhibitory, values.psp_ei, "excitatory")]
+    if values.psp_ie == values.psp_ii and not learns:
+        kinds.append((from_inhibitory, values.psp_ie, "inhibitory"))
+    else:
+        kinds.append((from_inhibitory & onto_inhibitory, values.psp_ii, "ii"))
+        if not learns:
+            kinds.append((from_inhibitory & ~onto_inhibitory, values.psp_ie, "ie"))
+    return [(fixed.where(chosen), psp, name) for chosen, psp, name in kinds]
+
+
+def _group(synapses: Any, state: State) -> Group:
+    group = Group(synapses.pre, synapses.post, synapses.delay.astype(np.int8) - 2, state)
+    # The synapses that see a spike in the same step then lie side by side.
+    return group.where(np.lexsort((group.lag, group.pre))) if group.lag.any() else group
+
+
+def _state(owner: b2.Group, names: set[str]) -> State:
+    return {name: getattr(owner, name)[:].copy() for name in owner.equations.names & names}
+
+
+def _weights(model: Model, plastic: Group) -> np.ndarray:
+    if model.config.is_continuous:
+        return plastic.state["w"]
+    return ACTIVATION[plastic.state["level"]] * model.values.psp_ee
