@@ -25,20 +25,20 @@ DELIVER = "sent_post += psp_plastic * (level + int(level == 3))\n"
 
 # A pruned synapse has w = 0, and a living one at least 1e-15. These bounds keep each kind as it is,
 # with no flag to fetch and no branch.
-POTENTIATE = "w = lesser(lesser(w + {}, w_max), w * huge)"
-DEPRESS = "sent_post += w\nw = greater(w - {}, lesser(w, tiny))"
+POTENTIATE = "w = smaller(smaller(w + {}, w_max), w * huge)"
+DEPRESS = "sent_post += w\nw = larger(w - {}, smaller(w, tiny))"
 
 
-@b2.implementation("cpp", "inline float lesser(float a, float b) { return a < b ? a : b; }")
+@b2.implementation("cpp", "inline float smaller(float a, float b) { return a < b ? a : b; }")
 @b2.check_units(a=1, b=1, result=1)
-def lesser(a: Any, b: Any) -> Any:
+def smaller(a: Any, b: Any) -> Any:
     """Brian2's own `clip` has two bounds, in float64."""
     return np.minimum(a, b)
 
 
-@b2.implementation("cpp", "inline float greater(float a, float b) { return a > b ? a : b; }")
+@b2.implementation("cpp", "inline float larger(float a, float b) { return a > b ? a : b; }")
 @b2.check_units(a=1, b=1, result=1)
-def greater(a: Any, b: Any) -> Any:
+def larger(a: Any, b: Any) -> Any:
     return np.maximum(a, b)
 
 
@@ -122,7 +122,7 @@ def continuous_rule(model: Model) -> Rule:
         if config.a3_minus:
             source_traces["x2"] = Trace("x2", "k_x")
 
-    each_epoch = ["w = lesser(w * gain_post, w_max)"] if config.homeostasis == "scaling" else []
+    each_epoch = ["w = smaller(w * gain_post, w_max)"] if config.homeostasis == "scaling" else []
     prunes = config.prune_below > 0 and config.pruning
     constants = {
         "k_plus": np.exp(-1 / values.tau_plus),
@@ -136,8 +136,8 @@ def continuous_rule(model: Model) -> Rule:
         "w_least": config.prune_below * values.weight_max,
         "tiny": 1e-15,
         "huge": 1e30,
-        "lesser": lesser,
-        "greater": greater,
+        "smaller": smaller,
+        "larger": larger,
     }
     return Rule(
         "w : 1",
@@ -158,13 +158,13 @@ def vogels_rule(model: Model) -> Rule:
         "eta": config.inhibitory_learning_rate * greatest,
         "alpha": 2 * config.target_rate / 1000 * config.tau_inhibitory,
         "w_min": -greatest,
-        "lesser": lesser,
-        "greater": greater,
+        "smaller": smaller,
+        "larger": larger,
     }
     return Rule(
         "w : 1",
-        "sent_post += w\nw = lesser(greater(w - eta * (z_post - alpha), w_min), 0)",
-        "w = greater(w - eta * {x}, w_min)",
+        "sent_post += w\nw = smaller(larger(w - eta * (z_post - alpha), w_min), 0)",
+        "w = larger(w - eta * {x}, w_min)",
         {"x": trace},
         [trace],
         constants,

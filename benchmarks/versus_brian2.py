@@ -37,7 +37,7 @@ CASES = {
     "size30": Case(TALK, size=30, saturates=True),
     "size200": Case(TALK, seconds=1, size=200, saturates=True),
     "spontaneous": Case({"preset": "spontaneous"}, seconds=6, saturates=True),
-    "asymmetric": Case({"tau_plus": "10ms", "tau_minus": "20ms", "a_plus": 2, "a_minus": 1}),
+    "asymmetric": Case({"tau_plus": "16ms", "tau_minus": "12ms", "a_plus": 1.8}),
     **{
         name: Case({"preset": name}) for name in ("additive", "multiplicative", "triplet", "vogels")
     },
