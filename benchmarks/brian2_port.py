@@ -4,7 +4,7 @@
   L is kept multiplied by exp(t / tau_act), and traces live in the units.
 - The first 2 ms of a delay are two variables of the target, so that by default there is no spike
   queue to keep. Synapses with longer delays are sorted by source and delay. Each keeps its source's
-  trace, scaled as L is.
+  trace, scaled as L is. Relay units, one for each source and delay, were no faster.
 - Background events are drawn as gaps, not as one random number for each unit and step.
 - Only the simulation loop is timed: code generation, compiling, loading and writing are left out.
 
