@@ -11,7 +11,11 @@ def simulate(
     size: Annotated[int | None, Option(help="The grid's side, a multiple of 10 (100).")] = None,
     stim: options.Stim = None,
     preset: Annotated[
-        str | None, Option(help="circuits (the default), spontaneous or balanced.")
+        str | None,
+        Option(
+            help="circuits (the default), spontaneous or balanced; or, for another rule, "
+            "additive, multiplicative, triplet or vogels."
+        ),
     ] = None,
     duration: options.Duration = None,
     seed: Annotated[int | None, Option(help="Drawn, printed and stored if left out.")] = None,
