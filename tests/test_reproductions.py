@@ -1,4 +1,4 @@
-"""Runs the scripts behind docs/results.md on tiny networks. Their findings are not tested here."""
+"""Runs the scripts behind the docs' results on tiny networks. Their findings are not tested."""
 
 import runpy
 import sys
@@ -58,6 +58,14 @@ def test_claims(run_script, capsys):
 
 def test_calibration(run_script):
     assert run_script("calibration.py") == published("calibration")
+
+
+def test_rule_presets(run_script, capsys):
+    run_script("rule_presets.py")
+    printed = capsys.readouterr().out
+    assert printed.count("left at 500 s") == 2 and printed.count("rate at 200 s") == 1
+    with pytest.raises(SystemExit, match="no table large"):
+        run_script("rule_presets.py", "large")
 
 
 def test_companions(run_script, monkeypatch):
