@@ -60,9 +60,12 @@ def _warnings(config: Config, rate: float | None, surviving: float | None) -> li
         )
     if rate is not None and rate > min(_SATURATED_RATE, 500 / (1 + config.refractory_excitatory)):
         scaling = "" if config.scaling == "constant_degree" else ", or set scaling=constant_degree"
+        has_preset = config.is_continuous and config.preset != config.rule
         warnings.append(
             "The network ended saturated. Make psp_inhibitory more negative or psp_excitatory "
             f"smaller{scaling}. A run of a few seconds may only be in its early burst."
+            + f" preset={config.rule} is calibrated for this rule."
+            * has_preset
         )
     if surviving is not None and surviving < FULLY_PRUNED:
         warnings.append(

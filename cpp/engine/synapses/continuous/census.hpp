@@ -43,7 +43,8 @@ class WeightCensus {
       const int bin = static_cast<int>(std::fabs(weights[index]) * bins_per_mV);
       const int cell =
           std::clamp(bin, 0, kWeightBins - 1) * kLevels + range_.level_of(weights[index]);
-      cells[index] = keys[index] & kActivationMask ? cell : kPruned;
+      const int lives = (keys[index] & kActivationMask) != 0;
+      cells[index] = cell & -lives;  // A condition here would keep the loop from being vectorized.
     }
     for (std::size_t index = 0; index < size; ++index) ++counts_[index % kApart][cells[index]];
   }
