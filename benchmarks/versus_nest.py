@@ -3,21 +3,19 @@
     python benchmarks/versus_nest.py [CASE ...] [--threads N ...] [--size N] [--seconds N]
                                      [--relays | --no-relays]
 
-Needs the `bench` extra. Where a cell has two figures, NEST's comes first. The cases that learn part
-within the first steps, so they agree in rates and weights, and not spike for spike.
+NEST_PYTHON must name a Python that has NEST. Where a cell has two figures, NEST's comes first. The
+cases that learn part within the first steps, so they agree in rates and weights, and not spike for
+spike.
 """
 
 import argparse
-import multiprocessing
-import os
 import tempfile
-from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
-from unittest.mock import patch
 
 import numpy as np
 
 import nest_port
+import nest_process
 import stdpnet
 from stdpnet.spiking.model import INHIBITORY, PLASTIC
 from timing import cases_parser, print_header, print_row, time_command
@@ -56,44 +54,28 @@ def compare(
         run = stdpnet.load(out)
         excitatory = np.flatnonzero(~run.units.inhibitory)
         watched = np.sort(np.random.default_rng(1).permutation(excitatory)[:WATCHED_UNITS])
-        # Unless they are pinned, NEST's threads can share a core, and then wait for each other.
-        # OpenMP reads this as it loads, and pins the whole process, so NEST gets one of its own.
-        with (
-            patch.dict(os.environ, OMP_PROC_BIND="true", PYNEST_QUIET="1"),
-            ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as apart,
-        ):
-            theirs = apart.submit(run_nest, settings, threads, relays, watched)
-            their_seconds, their_spikes, their_weights = theirs.result()
+        theirs = nest_port.simulate(settings, threads, relays=relays, watched=watched)
 
         our_spikes, unit_seconds = run.spikes(), len(run.units) * run.duration / 1000
-        their_count, our_count = len(their_spikes.times), len(our_spikes.times)
-        unmatched_steps, _ = nest_port.unmatched(our_spikes, their_spikes)
+        their_count, our_count = len(theirs.spikes.times), len(our_spikes.times)
+        unmatched_steps, _ = nest_port.unmatched(our_spikes, theirs.spikes)
         in_both = (their_count + our_count - len(unmatched_steps)) // 2
         mean_weights = [
             f"{weights.mean():.3f}, {weights_onto(watched, group, run).mean():.3f}"
-            for group, weights in their_weights.items()
+            for group, weights in theirs.watched_weights.items()
         ]
         print_row(
             name,
             threads,
-            f"{their_seconds:.1f} s",
+            f"{theirs.seconds:.1f} s",
             f"{ours.seconds:.2f} s",
-            f"{their_seconds / ours.seconds:.1f}×",
+            f"{theirs.seconds / ours.seconds:.1f}×",
             f"{their_count / unit_seconds:.2f}, {our_count / unit_seconds:.2f}",
             "; ".join(mean_weights) or "frozen",
             f"{their_count:,}, {our_count:,}",
             f"{in_both:,}",
             f"{unmatched_steps[0]:,} ms" if len(unmatched_steps) else "none",
         )
-
-
-def run_nest(
-    settings: dict[str, object], threads: int, relays: bool, watched: np.ndarray
-) -> tuple[float, stdpnet.SpikeTrains, dict[str, np.ndarray]]:
-    network = nest_port.Network(settings, threads, relays=relays)
-    seconds = network.run()
-    weights = {group: network.weights_onto(watched, group) for group in network.learning_groups}
-    return seconds, network.spikes(), weights
 
 
 def weights_onto(units: np.ndarray, group: str, run: stdpnet.Run) -> np.ndarray:
@@ -112,6 +94,8 @@ if __name__ == "__main__":
         "--relays", action=argparse.BooleanOptionalAction, help="in place of each case's own choice"
     )
     arguments = parser.parse_args()
+    if not nest_process.PYTHON:
+        parser.error(nest_process.MISSING)
     changes = {"size": arguments.size}
     if arguments.seconds:
         changes["duration"] = f"{arguments.seconds}s"

@@ -1,18 +1,16 @@
-"""Optional: frozen networks and the continuous rules against NEST, where it is installed."""
-
-import multiprocessing
-from concurrent.futures import ProcessPoolExecutor
-from importlib.util import find_spec
+"""Optional: frozen networks and the continuous rules against NEST, run under $NEST_PYTHON."""
 
 import numpy as np
 import pytest
 
+import nest_port
+import nest_process
 import stdpnet
 from models import DELAYS
 from reference import V_ROUNDING
 from stdpnet.spiking.model import INHIBITORY, PLASTIC
 
-pytestmark = pytest.mark.skipif(find_spec("nest") is None, reason="NEST is not installed")
+pytestmark = pytest.mark.skipif(not nest_process.PYTHON, reason=nest_process.MISSING)
 
 FROZEN = {"plasticity": False, "stim": "bars", "seed": 1}
 SPARSE = FROZEN | {"size": 30, "scaling": "none", "duration": "1500ms"}
@@ -78,34 +76,11 @@ RULES = {
 WEIGHT_ROUNDING = 2e-6
 
 
-@pytest.fixture(scope="module")
-def apart():
-    # NEST crashes in a process that has loaded the other tests' libraries.
-    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
-        yield lambda function, *arguments: process.submit(function, *arguments).result()
-
-
-def differences_from_nest(settings, path):
-    import nest_port
-
-    network = nest_port.Network(settings)
-    network.run()
-    return nest_port.unmatched(stdpnet.load(path).spikes(), network.spikes())
-
-
-def weights_in_nest(settings, group):
-    import nest_port
-
-    network = nest_port.Network(settings, record_weights=True)
-    network.run()
-    return network.recorded_weights(group)
-
-
 @pytest.mark.parametrize("name", NETWORKS)
-def test_spike_for_spike_until_rounding_decides_one(name, apart):
+def test_spike_for_spike_until_rounding_decides_one(name):
     settings = NETWORKS[name]
     run = stdpnet.simulate(**settings, probe_units=np.arange(settings["size"] ** 2), threads=1)
-    steps, units = apart(differences_from_nest, settings, run.path)
+    steps, units = nest_port.unmatched(run.spikes(), nest_port.simulate(settings).spikes)
 
     first_difference = steps[0] if len(steps) else run.duration
     assert (run.spikes().times < first_difference).sum() > 5000
@@ -132,7 +107,7 @@ def given_trains(delay):
     return trains
 
 
-def weights_on_given_trains(rule, delay, apart):
+def weights_on_given_trains(rule, delay):
     """For each pair, ours and NEST's after each of the source's spikes, as shares of the most."""
     trains = given_trains(delay)
     pulse_steps, pulse_units = np.nonzero(trains[1:])
@@ -151,7 +126,8 @@ def weights_on_given_trains(rule, delay, apart):
     shares = run.probes().value / greatest
     assert (shares.min(), shares.max()) == (0, 1), "Weights are to reach both bounds."
 
-    steps, their_targets, theirs = apart(weights_in_nest, settings, group)
+    in_nest = nest_port.simulate(settings, record_weights=True)
+    steps, their_targets, theirs = in_nest.recorded_weights[group]
     assert trains[steps, their_targets].sum() > 50, "Some spikes are to be simultaneous."
     by_pair = []
     for source, target in zip(sources, targets, strict=True):
@@ -163,14 +139,14 @@ def weights_on_given_trains(rule, delay, apart):
 
 @pytest.mark.parametrize("delay", [2, 13])
 @pytest.mark.parametrize("rule", ["additive", "multiplicative", "triplet"])
-def test_weights_agree_up_to_both_bounds(rule, delay, apart):
-    ours, theirs = np.hstack(weights_on_given_trains(rule, delay, apart))
+def test_weights_agree_up_to_both_bounds(rule, delay):
+    ours, theirs = np.hstack(weights_on_given_trains(rule, delay))
     np.testing.assert_allclose(ours, theirs, rtol=0, atol=WEIGHT_ROUNDING)
 
 
 @pytest.mark.parametrize("delay", [2, 13])
-def test_inhibitory_weights_agree_until_they_near_the_greatest(delay, apart):
-    by_pair = weights_on_given_trains("vogels", delay, apart)
+def test_inhibitory_weights_agree_until_they_near_the_greatest(delay):
+    by_pair = weights_on_given_trains("vogels", delay)
     # NEST clips before it subtracts this, so it can fall short by as much from then on.
     depression = ETA * 2 * TARGET_RATE / 1000 * TAU_MINUS
     stayed_low = np.hstack([np.maximum.accumulate(ours) < 1 - depression for ours, _ in by_pair])
