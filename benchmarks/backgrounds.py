@@ -7,7 +7,7 @@ import numpy as np
 from stdpnet import SpikeTrains
 
 Generator = np.random.Generator
-Trains = list[np.ndarray]
+type Trains = list[np.ndarray]
 
 RATE = 0.01
 PLANTED_UNITS = (5, 9, 4, 2)

@@ -9,8 +9,8 @@ import numpy as np
 from brian2_rules import Rule, Trace
 from stdpnet.spiking.model import Model
 
-Array = np.ndarray
-State = dict[str, Array]
+type Array = np.ndarray
+type State = dict[str, Array]
 
 EPOCH = 250
 UNIT_VARIABLES = [
@@ -41,7 +41,7 @@ class Group:
     state: State
     rule: Rule | None = None
 
-    def where(self, chosen: Array) -> "Group":
+    def where(self, chosen: Array) -> Group:
         state = {name: values[chosen] for name, values in self.state.items()}
         return Group(self.pre[chosen], self.post[chosen], self.lag[chosen], state, self.rule)
 

@@ -26,7 +26,7 @@ from stdpnet.experiments.image_input import load_sets
 from timing import print_header, print_row
 
 PLAN = DriftSettings()
-Product = Callable[[Tensor, Tensor], Tensor]
+type Product = Callable[[Tensor, Tensor], Tensor]
 
 
 def by_onednn(x: Tensor, weight: Tensor) -> Tensor:

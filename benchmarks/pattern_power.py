@@ -27,7 +27,7 @@ SPADE_BINS_MS = {0: (1,), 1: (1, 3, 5)}
 CAD_BINS_MS = (3, 5)
 """CAD tests a pair only if it expects over five coincidences, which bins of 1 ms never hold."""
 
-Reports = list[Iterable[int]]
+type Reports = list[Iterable[int]]
 
 
 def ours(sets: list[stdpnet.SpikeTrains], jitter: int) -> list[Reports]:

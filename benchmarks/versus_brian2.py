@@ -3,7 +3,7 @@
     python benchmarks/versus_brian2.py [CASE ...] [--threads N ...] [--size N] [--seconds N]
                                        [--helped]
 
-Needs the `bench` extra and Python 3.13 or later. Cells with two figures give Brian2's first.
+Needs the `bench` extra. Cells with two figures give Brian2's first.
 """
 
 import json

@@ -1,4 +1,4 @@
-"""The exported Brian2 script. It runs under $BRIAN2_PYTHON, or here if Brian2 is installed."""
+"""The exported Brian2 script, which is run if Brian2 is installed."""
 
 import ast
 import os
@@ -17,8 +17,7 @@ from stdpnet import _core, files
 from stdpnet.errors import InputError
 from stdpnet.run.to_brian2 import inputs
 
-PYTHON = os.environ.get("BRIAN2_PYTHON") or (find_spec("brian2") and sys.executable)
-needs_brian2 = pytest.mark.skipif(not PYTHON, reason="Brian2 is not installed")
+needs_brian2 = pytest.mark.skipif(not find_spec("brian2"), reason="Brian2 is not installed")
 # The other targets would spend a minute compiling each script.
 UNDER_NUMPY = """
 import brian2, runpy, sys
@@ -48,7 +47,7 @@ if os.environ.get("BRIAN2_EVERY_CASE"):
 
 def run_script(path="model.py"):
     done = subprocess.run(
-        [PYTHON, "-c", UNDER_NUMPY, path], capture_output=True, text=True, timeout=900
+        [sys.executable, "-c", UNDER_NUMPY, path], capture_output=True, text=True, timeout=900
     )
     assert done.returncode == 0 and "WARNING" not in done.stderr, done.stderr
     return done.stdout

@@ -50,7 +50,7 @@ LIMITED = {
 
 @pytest.fixture(autouse=True)
 def sixteen_cores_and_no_groups(monkeypatch):
-    monkeypatch.setattr(os, "sched_getaffinity", lambda _: range(16), raising=False)
+    monkeypatch.setattr(os, "process_cpu_count", lambda: 16)
     monkeypatch.setattr(cgroups, "_MEMBERSHIPS", Path("memberships"))
     monkeypatch.setattr(cgroups, "_MOUNTS", Path("mounts"))
 

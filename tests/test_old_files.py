@@ -28,7 +28,6 @@ STUDIES = {
 
 def unpack(name, folder="."):
     with tarfile.open(ARCHIVES / f"{name}.tar.xz") as archive:
-        archive.extraction_filter = getattr(tarfile, "data_filter", None)
         archive.extractall(folder)
 
 

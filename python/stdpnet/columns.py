@@ -26,7 +26,7 @@ class Columns:
         rows = np.flatnonzero(mask)
         return replace(self, **{name: array[rows] for name, array in self.arrays().items()})
 
-    def to_frame(self) -> "pd.DataFrame":
+    def to_frame(self) -> pd.DataFrame:
         import pandas as pd
 
         columns = {}

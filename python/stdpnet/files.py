@@ -15,7 +15,7 @@ from typing import Any
 
 from stdpnet.errors import InputError
 
-PathLike = str | os.PathLike[str]
+type PathLike = str | os.PathLike[str]
 
 COMPRESSIONS = {".gz": "gzip", ".bz2": "bz2", ".xz": "lzma"}
 
@@ -40,7 +40,7 @@ def parsing(path: PathLike, kind: str) -> Iterator[None]:
     """Turns a library's failure into advice. Parsers raise errors of any type on damaged files."""
     try:
         yield
-    except (InputError, MemoryError):
+    except InputError, MemoryError:
         raise
     except Exception as error:
         *_, (frame, _) = traceback.walk_tb(error.__traceback__)

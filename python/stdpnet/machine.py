@@ -12,8 +12,7 @@ MOST_THREADS = 256
 
 
 def allowed_cores() -> int:
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    return math.ceil(min([cores or 1, *cgroups.core_quotas()]))
+    return math.ceil(min([os.process_cpu_count() or 1, *cgroups.core_quotas()]))
 
 
 def thread_count(asked: int | None, useful: int = MOST_THREADS) -> int:

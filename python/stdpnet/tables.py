@@ -12,7 +12,7 @@ class Section:
     def __str__(self) -> str:
         rows = [list(self.header), *self.rows] if self.header else self.rows
         widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-        lines = ("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
+        lines = ("  ".join(map(str.ljust, row, widths, strict=True)).rstrip() for row in rows)
         return "\n  ".join([self.title, *lines])
 
 

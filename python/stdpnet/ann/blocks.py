@@ -13,7 +13,7 @@ from stdpnet.ann.kernels.pooling import add, pool
 from stdpnet.ann.kernels.signal import Gradient, Signal
 from stdpnet.ann.workspace import Workspace
 
-Watcher = Callable[[Convolution, Signal], None]
+type Watcher = Callable[[Convolution, Signal], None]
 
 
 def plain(values: Floats, floor: float = -math.inf, convolved: Floats | None = None) -> Signal:

@@ -92,7 +92,7 @@ class CNN(Model):
             linear.initialise(rng)
         return self
 
-    def copy(self, threads: int | None = None) -> "CNN":
+    def copy(self, threads: int | None = None) -> CNN:
         twin = CNN(self.architecture, self.workspace.threads if threads is None else threads)
         twin.origin = dict(self.origin)
         return twin.set_state(self.state())

@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 from stdpnet.ann.architecture import POOL, Architecture
 from stdpnet.errors import InputError
 
-Tensors = dict[str, NDArray[Any]]
+type Tensors = dict[str, NDArray[Any]]
 CIFAR_SCALING = {"mean": (0.4914, 0.4822, 0.4465), "sd": (0.2470, 0.2435, 0.2616)}
 _NORM_PARTS = ("weight", "bias", "running_mean", "running_var")
 

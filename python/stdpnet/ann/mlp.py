@@ -37,7 +37,7 @@ class MLP(Model):
             layer.initialise(rng)
         return self
 
-    def copy(self, threads: int | None = None) -> "MLP":
+    def copy(self, threads: int | None = None) -> MLP:
         return MLP(*self._shape).set_state(self.state())
 
     @np.errstate(all="ignore")  # callers look for a divergence in the result

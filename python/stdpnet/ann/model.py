@@ -13,7 +13,7 @@ from stdpnet.ann.workspace import Workspace
 from stdpnet.errors import InputError
 
 # Is told each layer's name, and is handed a function that computes its (image, unit) responses.
-Observer = Callable[[str, Callable[[], Floats]], None]
+type Observer = Callable[[str, Callable[[], Floats]], None]
 BATCH = 128
 
 
@@ -45,7 +45,7 @@ class Model(ABC):
         """Sets every parameter's gradient, after a forward pass in training mode."""
 
     @abstractmethod
-    def copy(self, threads: int | None = None) -> "Model": ...
+    def copy(self, threads: int | None = None) -> Model: ...
 
     def state(self) -> dict[str, Floats]:
         """Live views of every array, in PyTorch's layouts."""

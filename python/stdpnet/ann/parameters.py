@@ -10,7 +10,7 @@ from stdpnet.ann.kernels.jit import Floats
 from stdpnet.ann.kernels.pointwise import sgd_step
 from stdpnet.ann.workspace import aligned_zeros
 
-View = Callable[[NDArray[Any]], NDArray[Any]]
+type View = Callable[[NDArray[Any]], NDArray[Any]]
 
 
 class Parameter:

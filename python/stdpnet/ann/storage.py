@@ -20,7 +20,7 @@ from stdpnet.files import PathLike, new_file, parsing, reading
 
 FORMAT = 1
 SHIPPED = ("vgg19", "resnet56")
-ModelSource = CNN | PathLike
+type ModelSource = CNN | PathLike
 _TYPES = {"F64": "<f8", "F32": "<f4", "F16": "<f2", "BF16": "<u2"}
 
 

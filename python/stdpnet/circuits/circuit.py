@@ -105,7 +105,7 @@ class Circuit:
         degrees = {"k_in": self.k_in, "k_out": self.k_out}
         return self.units.arrays() | {"is_si": self.is_si, "layer": self.layers} | degrees
 
-    def to_networkx(self, whole: bool = False) -> "nx.DiGraph[int]":
+    def to_networkx(self, whole: bool = False) -> nx.DiGraph[int]:
         """The circuit or, if `whole`, every excitatory unit and living plastic synapse."""
         if whole:
             return to_networkx(
@@ -113,7 +113,7 @@ class Circuit:
             )
         return to_networkx(self.edges, self.members, self.attributes())
 
-    def to_sparse(self) -> "csr_array[np.uint8]":
+    def to_sparse(self) -> csr_array[np.uint8]:
         return self.edges.to_sparse()
 
     def __repr__(self) -> str:

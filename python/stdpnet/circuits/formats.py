@@ -11,7 +11,7 @@ from stdpnet.circuits.graph import Synapses
 from stdpnet.spikes.hdf5 import create_hdf5
 from stdpnet.spikes.sonata import POPULATION, mark_as_sonata
 
-Attributes = dict[str, NDArray[Any]]
+type Attributes = dict[str, NDArray[Any]]
 
 _EDGES_AT_ONCE = 100_000
 _GRAPHML_TYPES = {"b": "boolean", "i": "int", "u": "int", "f": "double"}
@@ -39,10 +39,10 @@ def write_graphml(
             file.write(f'<key id="{name}" for="{owner}" attr.name="{name}" attr.type="{kind}"/>\n')
         file.write('<graph edgedefault="directed">\n')
         columns = (values[nodes].tolist() for values in attributes.values())
-        file.writelines(map(str.lower, map(node.format, nodes.tolist(), *columns)))
+        file.writelines(map(str.lower, map(node.format, nodes.tolist(), *columns, strict=True)))
         for start in range(0, len(synapses), _EDGES_AT_ONCE):
             part = (column[start : start + _EDGES_AT_ONCE] for column in synapses.arrays().values())
-            file.writelines(map(edge.format, *(column.tolist() for column in part)))
+            file.writelines(map(edge.format, *(column.tolist() for column in part), strict=True))
         file.write("</graph>\n</graphml>\n")
 
 

@@ -20,7 +20,7 @@ _LATER_ROUNDS = 2
 _SHUFFLED_EDGES = 20_000_000  # over all controls, by default: a large circuit's hardly differ
 _MOST_SWAPPED_EDGES = 1_000_000  # A larger circuit is rewired by dealing, which is far faster.
 
-Orientation = dict[str, Any] | None
+type Orientation = dict[str, Any] | None
 
 
 def orientation(

@@ -26,7 +26,7 @@ Kept = Annotated[
 
 
 def conduct(
-    experiment: Callable[..., "Study"], *kinds: Any, out: Path | None, as_json: bool, **given: Any
+    experiment: Callable[..., Study], *kinds: Any, out: Path | None, as_json: bool, **given: Any
 ) -> None:
     """`given` are the command's other parameters, named as the experiment names them."""
     from stdpnet.experiments.conduct import AUTOMATIC

@@ -50,7 +50,7 @@ def given(**options: Any) -> dict[str, Any]:
 
 
 def settings(
-    assignments: list[str] | None, *kinds: "type[Settings]", **options: Any
+    assignments: list[str] | None, *kinds: type[Settings], **options: Any
 ) -> dict[str, Any]:
     """`--set` may name any setting of these kinds."""
     from stdpnet.fields import parse_assignments

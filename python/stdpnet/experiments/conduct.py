@@ -4,7 +4,7 @@ import json
 import tempfile
 from contextlib import nullcontext
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import pandas as pd
 
@@ -16,15 +16,14 @@ from stdpnet.jobs.job import OUTCOMES, Job, Work
 from stdpnet.jobs.keys import make_key
 from stdpnet.jobs.runner import Runner
 
-Jobs = dict[str, tuple[dict[str, Any], Work]]
+type Jobs = dict[str, tuple[dict[str, Any], Work]]
 """By label: all the settings and the digests of the inputs that a job depends on, and its work."""
-Kind = TypeVar("Kind", bound=Study)
 AUTOMATIC = Path("<automatic>")
 """As `out`: a folder here, named after the settings, so that the same command resumes."""
 _JOB_BYTES = 1.5e9
 
 
-def conduct(
+def conduct[Kind: Study](
     kind: type[Kind],
     planned: Jobs,
     notes: dict[str, Any],

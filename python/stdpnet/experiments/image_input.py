@@ -9,7 +9,7 @@ from stdpnet.ann.images.imageset import ImageSet
 from stdpnet.ann.images.sources import DIGITS, Source, load_images
 from stdpnet.jobs.keys import input_changed
 
-Sources = Source | Sequence[Source | None] | None
+type Sources = Source | Sequence[Source | None] | None
 _SETS = ("mnist", "kmnist", "fashion-mnist")
 
 

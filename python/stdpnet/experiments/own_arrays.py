@@ -52,7 +52,7 @@ def began_as(run: Run, protocol: Protocol) -> bool:
     ours, theirs = (
         [model.inhibitory, *model.units.arrays().values()] for model in (protocol.model, run.model)
     )
-    if not all(map(np.array_equal, ours, theirs)):
+    if not all(map(np.array_equal, ours, theirs, strict=True)):
         return False
     stored = chain(run.synapse_pieces("0s"), run.fixed_pieces("0s"))
     return _digests(stored, protocol) == _digests(_first_synapses(protocol), protocol)

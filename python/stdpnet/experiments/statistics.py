@@ -40,4 +40,4 @@ def plus_minus(mean: float, spread: float, scale: float = 1, digits: int = 2) ->
 
 def cells(summary: pd.DataFrame, spread: str = "margin", **style: int) -> list[str]:
     """Each row of a summary, as the text of a table's cell."""
-    return list(map(partial(plus_minus, **style), summary["mean"], summary[spread]))
+    return list(map(partial(plus_minus, **style), summary["mean"], summary[spread], strict=True))

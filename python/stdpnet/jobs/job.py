@@ -46,7 +46,7 @@ class Outcome:
             scratch.write_bytes(checksums.filled(content))
 
     @classmethod
-    def read(cls, path: Path) -> "Outcome":
+    def read(cls, path: Path) -> Outcome:
         """One that is missing or damaged reads as empty, so that its job is done again."""
         for file in filter(Path.exists, (path.with_suffix(".json"), path)):
             with reading(file):
@@ -80,9 +80,9 @@ def _parse_archive(content: bytes) -> dict[str, Any]:
     return parts
 
 
-Work = Callable[[Outcome, int | None], None]
+type Work = Callable[[Outcome, int | None], None]
 """Completes an outcome on so many threads, or on as many as help. It may save it on the way."""
-Ending = Outcome | BaseException
+type Ending = Outcome | BaseException
 
 
 @dataclass(frozen=True)

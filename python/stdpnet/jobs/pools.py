@@ -18,8 +18,8 @@ from typing import Any
 from stdpnet.errors import InputError, import_extra
 from stdpnet.jobs.job import Ending, Job, Outcome
 
-Finish = Callable[[Job], Outcome]
-Report = Callable[[Job, Ending], None]
+type Finish = Callable[[Job], Outcome]
+type Report = Callable[[Job, Ending], None]
 
 # Each worker has a core to itself, so idle library threads would only take time from the others.
 _ONE_THREAD = {"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1", "NUMBA_NUM_THREADS": "1"}

@@ -14,7 +14,7 @@ from stdpnet.jobs.job import Ending, Job
 from stdpnet.machine import allowed_cores, memory_limit
 from stdpnet.run.progress import is_watched
 
-Follow = Callable[[Job, Ending], Iterable[Job]]
+type Follow = Callable[[Job, Ending], Iterable[Job]]
 
 
 class Runner:

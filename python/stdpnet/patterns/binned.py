@@ -19,7 +19,7 @@ WIDEST_SHIFT = 56
 """How far the analytic test shifts part of a pattern beyond its jitter, in steps."""
 _APART_BITS = 40
 
-Steps = NDArray[np.int64]
+type Steps = NDArray[np.int64]
 
 
 @dataclass(frozen=True, eq=False)

@@ -39,7 +39,7 @@ class Work:
     filling: NDArray[np.float64]
 
     @classmethod
-    def of(cls, binned: Binned, search: Search) -> "Work":
+    def of(cls, binned: Binned, search: Search) -> Work:
         units = len(binned.ids)
         window = search.window_steps
         steps = np.sort(binned.steps)

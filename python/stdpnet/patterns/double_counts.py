@@ -23,7 +23,7 @@ _MOST_PARTNERS = 4
 """A unit that coincides with more is part of an assembly."""
 _MOST_LISTED = 5
 
-Indices = NDArray[np.intp]
+type Indices = NDArray[np.intp]
 
 
 @dataclass(frozen=True, eq=False)

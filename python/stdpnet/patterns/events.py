@@ -22,7 +22,7 @@ class Events:
     stops: NDArray[np.float64]
 
     @classmethod
-    def of(cls, spikes: SpikeTrains) -> "Events":
+    def of(cls, spikes: SpikeTrains) -> Events:
         ids = np.unique(spikes.units)
         units = ids.searchsorted(spikes.units)
         if (parts := spikes.stretches) is None or not len(parts):

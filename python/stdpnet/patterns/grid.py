@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from stdpnet.patterns.events import Events
 
-Times = NDArray[np.float64]
+type Times = NDArray[np.float64]
 
 _SHORTEST_PERIOD_MS = 0.4
 _LONGEST_SCAN_MS = 300

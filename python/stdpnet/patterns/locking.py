@@ -14,7 +14,7 @@ _LATENCY_SPREAD_MS = 100
 _LOCKED_Z = 3.1
 _LOCKED_P = 0.001
 
-Stimulus = tuple[NDArray[Any], NDArray[Any]]
+type Stimulus = tuple[NDArray[Any], NDArray[Any]]
 """The onsets and durations of presentations, in ms."""
 
 

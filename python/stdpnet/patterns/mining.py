@@ -5,7 +5,7 @@ from collections.abc import Callable, Generator, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from dataclasses import dataclass
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -29,9 +29,7 @@ _LEEWAY = 0.05
 _BYTES_PER_CANDIDATE = 600
 _WORK_PER_CANDIDATE = 1e6  # To describe it, or to grow it into a sequence.
 
-Progress = Callable[[float], None]
-Job = TypeVar("Job")
-Result = TypeVar("Result")
+type Progress = Callable[[float], None]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -170,9 +168,9 @@ class Miner:
         return _distinct(Candidates(**columns, score=columns["log_p"] + factors))
 
 
-def in_order(
+def in_order[Job, Result](
     function: Callable[[Job], Result], jobs: Iterable[Job], threads: int
-) -> Generator[Result, None, None]:
+) -> Generator[Result]:
     """The results, one by one. Closing it drops the jobs that have not begun."""
     if threads == 1:
         yield from map(function, jobs)

@@ -167,7 +167,7 @@ class Patterns(Sequence[Pattern]):
             "patterns": [vars(each) | {"onsets_ms": each.onsets_ms.tolist()} for each in self],
         }
 
-    def to_frame(self) -> "pd.DataFrame":
+    def to_frame(self) -> pd.DataFrame:
         import pandas as pd
 
         return pd.DataFrame(self.patterns, columns=list(Pattern.__dataclass_fields__))

@@ -34,7 +34,7 @@ _SCREENED = (
     "every pair, pass --no-screen."
 )
 
-Tested = tuple[Miner, Candidates, NDArray[np.float64]]
+type Tested = tuple[Miner, Candidates, NDArray[np.float64]]
 
 
 def find_patterns(

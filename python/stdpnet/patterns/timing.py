@@ -9,7 +9,7 @@ from stdpnet.patterns.binned import Binned, Steps
 from stdpnet.patterns.occurrences import Sequence, locate
 from stdpnet.patterns.settings import Search
 
-Times = NDArray[np.float64]
+type Times = NDArray[np.float64]
 
 
 class Timing(NamedTuple):

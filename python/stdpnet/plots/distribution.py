@@ -127,5 +127,5 @@ def _draw_course(
 def _name_levels(course: Axes, end: Axes, psp: float) -> None:
     ticks = np.r_[0, psp * _ACTIVATIONS]
     numbers = [f"{tick:.3g}" for tick in ticks]
-    course.set_yticks(ticks, ["0", *map("{}\n({})".format, numbers[1:], _LEVELS)])
+    course.set_yticks(ticks, ["0", *map("{}\n({})".format, numbers[1:], _LEVELS, strict=True)])
     end.set_yticks(ticks, numbers)

@@ -16,7 +16,7 @@ _MOST_OCCURRENCES = 100
 _MOST_ROWS = 800
 _MOST_LABELS = 25
 
-Times = NDArray[np.float64]
+type Times = NDArray[np.float64]
 
 
 def pattern_raster(found: Patterns, ax: Target = None, pattern: int = 1) -> Axes:
@@ -71,7 +71,7 @@ def _lags(
         within = stretches.holding(onsets + middle)
         firsts = np.maximum(firsts, stretches.starts[within])
         ends = np.minimum(ends, stretches.stops[within])
-    around = map(slice, times.searchsorted(firsts), times.searchsorted(ends))
+    around = map(slice, times.searchsorted(firsts), times.searchsorted(ends), strict=True)
     lags = [times[spikes] - onset for spikes, onset in zip(around, onsets, strict=True)]
     return np.concatenate(lags), np.repeat(np.arange(len(onsets)), list(map(len, lags)))
 

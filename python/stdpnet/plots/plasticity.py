@@ -26,7 +26,7 @@ class _Traces(NamedTuple):
     value: NDArray[np.float32]
     activation: NDArray[np.uint8]
 
-    def of(self, chosen: NDArray[np.bool_]) -> "_Traces":
+    def of(self, chosen: NDArray[np.bool_]) -> _Traces:
         columns = self.value[:, chosen], self.activation[:, chosen]
         return _Traces(self.pairs[chosen], self.seconds, *columns)
 

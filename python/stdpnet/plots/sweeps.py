@@ -43,7 +43,7 @@ _MARKERS = "osD^vP*X<>"
 
 
 def sweep(
-    table: "pd.DataFrame | PathLike",
+    table: pd.DataFrame | PathLike,
     ax: Target = None,
     x: str = "size",
     y: Sequence[str] = ("surviving_fraction", "si_units", "icu"),

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from stdpnet.errors import InputError
 
-Matrix = NDArray[np.floating[Any]]
+type Matrix = NDArray[np.floating[Any]]
 
 
 def as_responses(responses: ArrayLike) -> Matrix:

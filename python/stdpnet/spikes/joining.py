@@ -23,7 +23,7 @@ def join(found: list[tuple[Path, Part]], options: Options) -> Part:
     several = len(set(names)) > 1
     if options.given.get("trials") == "files" and several:
         options.take("trials")
-        parts = list(map(_as_trial, parts, names))
+        parts = list(map(_as_trial, parts, names, strict=True))
     else:
         parts = [_named(part, name, several) for part, name in zip(parts, names, strict=True)]
         if len(set(names)) < len(names):

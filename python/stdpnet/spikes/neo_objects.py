@@ -33,7 +33,7 @@ def read_neo_objects(source: Any) -> Part:
     )
 
 
-def as_trains(spikes: "SpikeTrains") -> list[Any]:
+def as_trains(spikes: SpikeTrains) -> list[Any]:
     neo = import_extra("neo", "neo")
     shared: dict[str, Any] = {"units": "ms", "t_start": spikes.start, "t_stop": spikes.stop}
     if spikes.stretches is not None:
@@ -71,7 +71,9 @@ def _read_segments(segments: list[Any]) -> Part:
     trains = {n: list(s.spiketrains) for n, s in enumerate(segments) if len(s.spiketrains)}
     if not trains:
         raise InputError("The Neo segments hold no spike trains.")
-    parts = list(map(_read_trains, trains.values(), _ids_across(list(trains.values()))))
+    parts = list(
+        map(_read_trains, trains.values(), _ids_across(list(trains.values())), strict=True)
+    )
     notes = [note for part in parts for note in part.notes]
     if empty := len(segments) - len(parts):
         notes.append(f"{empty:,} segments without spike trains were left out.")

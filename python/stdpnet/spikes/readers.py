@@ -23,7 +23,7 @@ from stdpnet.spikes.text import read_text_file
 from stdpnet.spikes.trains import SpikeTrains
 from stdpnet.spikes.trials import CLOCKS, arrange_trials
 
-Reader = Callable[[Path, Options], list[Part]]
+type Reader = Callable[[Path, Options], list[Part]]
 
 _BY_SUFFIX: dict[str, Reader] = {
     ".npy": read_npy,

@@ -41,8 +41,10 @@ class Stretches(Columns):
         """Whether any two do, as trials may before `divide` has cut them."""
         return bool((np.sort(self.starts)[1:] < np.sort(self.stops)[:-1] - ROUNDING_MS).any())
 
-    def equals(self, other: "Stretches") -> bool:
-        return all(map(np.array_equal, self.arrays().values(), other.arrays().values()))
+    def equals(self, other: Stretches) -> bool:
+        return all(
+            map(np.array_equal, self.arrays().values(), other.arrays().values(), strict=True)
+        )
 
 
 def divide(

@@ -34,7 +34,7 @@ class SpikeTrains:
     """The units whose spikes are all here, silent ones too, if the source says."""
 
     @classmethod
-    def of(cls, spikes: Any) -> "SpikeTrains":
+    def of(cls, spikes: Any) -> SpikeTrains:
         """From SpikeTrains, Neo's trains, segments or blocks, or a pynapple TsGroup."""
         if isinstance(spikes, SpikeTrains):
             return spikes
@@ -48,7 +48,7 @@ class SpikeTrains:
         time_unit: str,
         trials: ArrayLike | None = None,
         clock: str | None = None,
-    ) -> "SpikeTrains":
+    ) -> SpikeTrains:
         """From spikes in any order. The window runs from the first to just past the last.
 
         `trials` labels each spike's trial. `clock` says whether times "restart" in each trial or
@@ -68,17 +68,17 @@ class SpikeTrains:
         return cls.from_part(part)
 
     @classmethod
-    def from_neo(cls, source: Any) -> "SpikeTrains":
+    def from_neo(cls, source: Any) -> SpikeTrains:
         """From a list of trains, or a Segment, a Block or a list of them. Segments are trials."""
         return cls.from_part(read_neo_objects(source))
 
     @classmethod
-    def from_pynapple(cls, group: Any) -> "SpikeTrains":
+    def from_pynapple(cls, group: Any) -> SpikeTrains:
         """From a TsGroup. Each interval of its `time_support` is a stretch."""
         return cls.from_part(read_group(group))
 
     @classmethod
-    def from_part(cls, part: Part) -> "SpikeTrains":
+    def from_part(cls, part: Part) -> SpikeTrains:
         """From what a reader found, once its trials are on one clock."""
         order = np.lexsort((part.units, part.times))
         times = part.times[order]
@@ -115,7 +115,7 @@ class SpikeTrains:
             window += f", in {len(self.stretches):,} stretches"
         return "\n".join([f"SpikeTrains({len(self):,} spikes from {window})", *self.notes])
 
-    def select(self, units: ArrayLike) -> "SpikeTrains":
+    def select(self, units: ArrayLike) -> SpikeTrains:
         """The spikes of some units, given as ids or as a mask over all units."""
         ids = np.ravel(unit_ids(units))
         chosen = np.isin(self.units, ids)
@@ -133,7 +133,7 @@ class SpikeTrains:
             observed_units=None if observed is None else np.unique(ids),
         )
 
-    def between(self, start: str | None = None, stop: str | None = None) -> "SpikeTrains":
+    def between(self, start: str | None = None, stop: str | None = None) -> SpikeTrains:
         first = self.start if start is None else max(self.start, float(to_ms(start)))
         last = self.stop if stop is None else min(self.stop, float(to_ms(stop)))
         if first >= last and (start or stop):
@@ -151,7 +151,7 @@ class SpikeTrains:
             self, times=times, units=self.units[inside], start=first, stop=last, stretches=stretches
         )
 
-    def without_trials(self) -> "SpikeTrains":
+    def without_trials(self) -> SpikeTrains:
         """The same spikes as one continuous stretch, if their trials share a clock."""
         if self.stretches is None:
             return self

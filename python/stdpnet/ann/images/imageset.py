@@ -17,7 +17,7 @@ class Split(NamedTuple):
     images: NDArray[Any]  # (image, height, width, colour): uint8, or float32 with 1 for white
     labels: NDArray[np.int64]
 
-    def take(self, chosen: slice | NDArray[Any]) -> "Split":
+    def take(self, chosen: slice | NDArray[Any]) -> Split:
         return Split(self.images[chosen], self.labels[chosen])
 
 
@@ -74,7 +74,7 @@ class ImageSet:
         y_test: ArrayLike,
         name: str = "arrays",
         classes: Sequence[str] = (),
-    ) -> "ImageSet":
+    ) -> ImageSet:
         train, test = _checked("training", x_train, y_train), _checked("test", x_test, y_test)
         kinds = [f"{part.images.dtype} {part.images.shape[1:]}" for part in (train, test)]
         if kinds[0] != kinds[1]:

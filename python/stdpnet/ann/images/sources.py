@@ -13,7 +13,7 @@ from stdpnet.ann.images.imageset import ImageSet
 from stdpnet.errors import InputError
 from stdpnet.files import PathLike, reading
 
-Source = ImageSet | PathLike
+type Source = ImageSet | PathLike
 DIGITS, DOWNLOAD = "digits", "download"
 _ARRAYS = ("x_train", "y_train", "x_test", "y_test")
 

@@ -8,14 +8,13 @@ from contextlib import suppress
 from functools import wraps
 from pathlib import Path
 from types import FunctionType
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import numba
 import numpy as np
 from numpy.typing import NDArray
 
-Floats = NDArray[np.float32]
-Function = TypeVar("Function", bound=Callable[..., Any])
+type Floats = NDArray[np.float32]
 
 prange = numba.prange
 CONFIG: Any = numba.config
@@ -29,7 +28,7 @@ _POOL = threading.Lock()
 os.register_at_fork(after_in_child=lambda: _POOL.acquire(blocking=False))
 
 
-def helper(function: Function, inline: bool = False) -> Function:
+def helper[Function: Callable[..., Any]](function: Function, inline: bool = False) -> Function:
     """Called by kernels alone. It cannot allocate, so its array views cost no reference counts."""
     options: dict[str, Any] = _OPTIONS | {
         "_nrt": False,
@@ -39,11 +38,11 @@ def helper(function: Function, inline: bool = False) -> Function:
     return cast(Function, numba.njit(**options)(function))
 
 
-def inlined(function: Function) -> Function:
+def inlined[Function: Callable[..., Any]](function: Function) -> Function:
     return helper(function, inline=True)
 
 
-def kernel(function: Function, parallel: bool = False) -> Function:
+def kernel[Function: Callable[..., Any]](function: Function, parallel: bool = False) -> Function:
     """Called from Python, and kept in Numba's cache wherever that can be written."""
     # The cache sees a kernel's name and own file, but neither its options nor what it calls.
     renamed = FunctionType(function.__code__, function.__globals__, argdefs=function.__defaults__)
@@ -54,7 +53,7 @@ def kernel(function: Function, parallel: bool = False) -> Function:
     return cast(Function, compiled)
 
 
-def parallel_kernel(function: Function) -> Function:
+def parallel_kernel[Function: Callable[..., Any]](function: Function) -> Function:
     """Runs on Numba's threads if they are free, and otherwise on the caller's, to the same bits."""
     parallel, serial = kernel(function, parallel=True), kernel(function)
 

@@ -17,8 +17,8 @@ from stdpnet.ann.kernels.transforms import (
     write_row,
 )
 
-Corner = tuple[int, int, int]  # image, row, channel
-Rows = tuple[int, int]  # of tiles, counted through all images: the first, and how many
+type Corner = tuple[int, int, int]  # image, row, channel
+type Rows = tuple[int, int]  # of tiles, counted through all images: the first, and how many
 _UNCOLLECT = [matrix.T for matrix in COLLECT]
 
 

@@ -25,8 +25,8 @@ from stdpnet.ann.kernels.lanes import (
 )
 
 COLUMN = 6 * LANES  # a strip's floats per column: no scheme has more than 6 points
-Strip = tuple[Floats, int]  # and the column to start at
-Points = tuple[Floats, int, int]  # a (point, point, row, channel) array, a row and a channel
+type Strip = tuple[Floats, int]  # and the column to start at
+type Points = tuple[Floats, int, int]  # a (point, point, row, channel) array, a row and a channel
 _PAIR = types.UniTuple(LANES_TYPE, 2)
 
 

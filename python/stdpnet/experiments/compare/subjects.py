@@ -16,7 +16,7 @@ from stdpnet.representations import decode
 from stdpnet.run.simulation import Simulation
 from stdpnet.times import format_ms
 
-Masks = Mapping[str, NDArray[np.bool_]]
+type Masks = Mapping[str, NDArray[np.bool_]]
 
 
 class Probe(NamedTuple):
@@ -90,6 +90,6 @@ class Spiking:
         return Probe(counts, labels, score(), score(shuffled=True))
 
 
-Subject = Artificial | Spiking
+type Subject = Artificial | Spiking
 """`sizes` counts its synapses by layer, and `adapt` is a spell of plasticity. `probe` leaves it as
 it was, and always has the same labels in the same order."""

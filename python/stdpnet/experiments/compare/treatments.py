@@ -12,8 +12,8 @@ from stdpnet.run.simulation import Simulation
 from stdpnet.spiking.config import Config
 from stdpnet.times import format_ms
 
-Row = dict[str, Any]
-Measurements = Iterator[tuple[Row, Probe]]
+type Row = dict[str, Any]
+type Measurements = Iterator[tuple[Row, Probe]]
 _DEVELOPMENT_PROBES = 10
 
 

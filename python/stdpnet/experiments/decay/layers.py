@@ -11,7 +11,7 @@ from stdpnet.ann.kernels.jit import Floats
 from stdpnet.ann.model import BATCH, Model
 from stdpnet.representations import Alignment, gram, pca
 
-Places = list[NDArray[np.intp]]
+type Places = list[NDArray[np.intp]]
 _LARGEST_SHARE = 0.01
 _KEPT_BATCHES = 16
 _PCA_VALUES = 2**26

@@ -15,7 +15,7 @@ from stdpnet.files import parsing
 from stdpnet.spikes.tables.headings import lists_units, names_columns
 from stdpnet.spikes.tables.table import Table
 
-Row = list[str]
+type Row = list[str]
 
 _SAMPLE = 500  # Lines that are inspected at each end.
 _NUMBER = re.compile(r"[+-]?[.,]?\d([\d.,]*\d|\.)?(e[+-]?\d+)?\s*(\D?s(ec\w*)?|min|h)?", re.I)
@@ -74,7 +74,7 @@ def _parse(text: str, source: str, separator: str, decimal: str, headings: int) 
     return frame.dropna(how="all")
 
 
-def _as_array(column: "pd.Series[Any]") -> NDArray[Any]:
+def _as_array(column: pd.Series[Any]) -> NDArray[Any]:
     if column.dtype.kind in "iuf":
         return column.to_numpy()
     codes, words = column.factorize()

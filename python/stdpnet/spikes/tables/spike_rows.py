@@ -16,7 +16,7 @@ from stdpnet.spikes.tables.headings import IDENTIFYING, Role, roles_by_heading
 from stdpnet.spikes.tables.table import MISSING, Table
 from stdpnet.times import unit_spelled
 
-Roles = list[Role | None]
+type Roles = list[Role | None]
 
 _DIGITS = "+-0123456789.,eE "
 

@@ -15,7 +15,7 @@ from stdpnet.spikes.tables.headings import Role, role_of, stated_unit
 from stdpnet.spikes.tables.table import Table
 from stdpnet.times import unit_spelled
 
-Lists = tuple[NDArray[Any], NDArray[np.float64]]
+type Lists = tuple[NDArray[Any], NDArray[np.float64]]
 """The ids, and a row of times for each, filled up with NaN or zeros."""
 
 
