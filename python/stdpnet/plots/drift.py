@@ -72,7 +72,7 @@ def drift_decoding(study: Drift, ax: Target = None) -> list[Axes]:
         panel.set(title=strategy, xlabel="Tasks learned", ylim=(None, 1))
         if panel is not axes[0]:
             panel.sharey(axes[0])
-    lowest = min(np.min(line.get_ydata()) for panel in axes for line in panel.lines)
+    lowest = min(np.asarray(line.get_ydata()).min() for panel in axes for line in panel.lines)
     axes[0].set(ylabel="Accuracy on the first task", ylim=(max(0, lowest - 0.15), 1))
     legend(axes[-1], "lower left")
     return axes

@@ -30,7 +30,7 @@ def lattice(run: Run, ax: Target = None) -> list[Axes]:
         sources = run.unit_mask(name)
         pieces = chain(run.synapse_pieces("0s"), run.fixed_pieces())
         counts = offset_counts(pieces, units, sources)
-        probability = np.fft.fftshift(counts) / max(sources.sum(), 1)
+        probability = np.fft.fftshift(counts) / max(int(sources.sum()), 1)
         image = panel.imshow(
             probability, vmin=0, extent=(-edge - 0.5, edge - 0.5, edge - 0.5, -edge - 0.5)
         )
@@ -52,7 +52,7 @@ def projections(run: Run, ax: Target = None, at: str | None = None) -> list[Axes
         (geometry["length"], np.linspace(0, 0.71 * units.size, 16), "Length (cells)"),
         ((angle + 15) % 360 - 15, np.arange(-15, 346, 30), "Direction (0° is right, 90° is up)"),
     )
-    overall = 100 * living.sum() / max(initial.sum(), 1)
+    overall = 100 * living.sum() / max(int(initial.sum()), 1)
     for panel, (values, edges, label) in zip(axes, views, strict=True):
         left, total = (
             np.histogram(values, edges, weights=counts)[0] for counts in (living, initial)

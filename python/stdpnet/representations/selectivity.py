@@ -18,8 +18,9 @@ def tuning(responses: ArrayLike, labels: ArrayLike) -> NDArray[np.float64]:
 
 def selectivity(curves: ArrayLike) -> NDArray[np.float64]:
     """From 0 for a flat tuning curve to 1 for a unit that responds to one class alone."""
-    classes = np.shape(curves)[-1]
-    return ratio(np.max(curves, axis=-1) * classes - 1, classes - 1)
+    shares = np.asarray(curves)
+    classes = shares.shape[-1]
+    return ratio(shares.max(axis=-1) * classes - 1, classes - 1)
 
 
 def tuning_change(before: ArrayLike, after: ArrayLike) -> NDArray[np.float64]:
