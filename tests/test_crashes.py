@@ -71,7 +71,7 @@ def test_the_file_is_whole_after_every_single_write(monkeypatch):
 
         patch.setattr(os, "pwrite", write_half_first)
         for _ in range(4):
-            simulation.advance("125ms")._recorder.save()
+            simulation.advance("125ms")._ensemble.save()
 
     expected = busy(duration="600ms")
     assert len(images) > 100

@@ -4,6 +4,7 @@
 #include <pybind11/pybind11.h>
 
 #include <memory>
+#include <span>
 #include <vector>
 
 namespace stdpnet {
@@ -17,6 +18,11 @@ using Array = py::array_t<T, py::array::c_style | py::array::forcecast>;
 template <class T>
 std::vector<T> to_vector(const Array<T>& array) {
   return {array.data(), array.data() + array.size()};
+}
+
+template <class T>
+std::span<const T> to_span(const Array<T>& array) {
+  return {array.data(), static_cast<std::size_t>(array.size())};
 }
 
 // Hands the vector's memory to NumPy without a copy.

@@ -1,10 +1,7 @@
 // The model's parameters.
 
 #include "bindings/bindings.hpp"
-#include "engine/unit_table.hpp"
-#include "model/background.hpp"
-#include "model/homeostasis.hpp"
-#include "model/synapse.hpp"
+#include "engine/units.hpp"
 
 namespace stdpnet {
 namespace {
@@ -48,6 +45,16 @@ void bind_model(py::module_& module) {
   py::class_<model::Homeostasis>(module, "Homeostasis")
       .def(py::init<model::Regulated, double, double>(), py::kw_only(), "regulated"_a, "target"_a,
            "rate"_a);
+
+  py::class_<model::Death>(module, "Death")
+      .def(py::init<>())
+      .def(py::init<double, Step, double, Step>(), py::kw_only(), "above"_a, "window"_a,
+           "probability"_a, "until"_a);
+
+  py::class_<UnitModel>(module, "UnitModel")
+      .def(py::init<UnitTable, model::Psps, model::BackgroundParameters, model::Homeostasis,
+                    model::Death>(),
+           py::kw_only(), "table"_a, "psps"_a, "background"_a, "homeostasis"_a, "death"_a);
 }
 
 }  // namespace stdpnet

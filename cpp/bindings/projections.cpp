@@ -16,12 +16,12 @@ void bind_projections(py::module_& module) {
   module.def("weighted_store", weighted_store);
 
   const auto make = [](Population source, Population target, StoreKind store, int least_delay,
-                       int greatest_delay) {
-    return Projection{source, target, std::move(store), {least_delay, greatest_delay}};
+                       int greatest_delay, int origin) {
+    return Projection{source, target, std::move(store), {least_delay, greatest_delay}, origin};
   };
   py::class_<Projection>(module, "Projection")
       .def(py::init(make), py::kw_only(), "source"_a, "target"_a, "store"_a,
-           "least_delay"_a = model::kDelay, "greatest_delay"_a = model::kDelay);
+           "least_delay"_a = model::kDelay, "greatest_delay"_a = model::kDelay, "origin"_a = kOwn);
 }
 
 }  // namespace stdpnet

@@ -29,10 +29,13 @@ void def_array(py::class_<Record>& record, const char* name, Field field) {
 }
 
 // One row of (step, source, target) each.
-py::array_t<std::int64_t> to_table(const std::vector<Pruning>& prunings) {
-  std::vector<std::int64_t> cells;
-  for (const auto& [step, source, target] : prunings) {
-    cells.insert(cells.end(), {step, source, target});
+py::array_t<std::int64_t> to_table(const std::vector<SynapseEvent>& events) {
+  std::vector<std::int64_t> cells(3 * events.size());
+  auto cell = cells.begin();
+  for (const auto& [step, source, target] : events) {
+    *cell++ = step;
+    *cell++ = source;
+    *cell++ = target;
   }
   return to_array(std::move(cells)).reshape({-1, 3});
 }
@@ -77,6 +80,9 @@ void bind_stretch(py::module_& module) {
   def_array(stretch, "values", &Stretch::values);
   def_array(stretch, "activations", &Stretch::activations);
   stretch.def_property_readonly("prunings", [](const Stretch& s) { return to_table(s.prunings); });
+  stretch.def_property_readonly("births", [](const Stretch& s) { return to_table(s.births); });
+  stretch.def_readonly("deaths", &Stretch::deaths);
+  def_array(stretch, "field", &Stretch::field);
 }
 
 void bind_tally(py::module_& module) {
@@ -111,6 +117,7 @@ void bind_state(py::module_& module) {
          const Array<Step>& ready_at, const Array<std::int64_t>& spike_counts,
          const Array<std::uint8_t>& recent, const std::map<std::string, RuleMemory>& memories,
          const OptionalArray<float>& threshold, const OptionalArray<std::int64_t>& regulated_counts,
+         const OptionalArray<std::int64_t>& window_counts, const OptionalArray<Step>& died_at,
          const OptionalArray<std::int64_t>& flight_offsets,
          const OptionalArray<Unit>& flight_units) {
         NetworkState state;
@@ -126,6 +133,8 @@ void bind_state(py::module_& module) {
         state.memories = memories;
         state.threshold = to_vector_or_empty(threshold);
         state.regulated_counts = to_vector_or_empty(regulated_counts);
+        state.window_counts = to_vector_or_empty(window_counts);
+        state.died_at = to_vector_or_empty(died_at);
         if (flight_offsets) state.in_flight.offsets = to_vector(*flight_offsets);
         state.in_flight.targets = to_vector_or_empty(flight_units);
         return state;
@@ -135,8 +144,8 @@ void bind_state(py::module_& module) {
       .def(py::init(make), py::kw_only(), "step"_a, "epoch_start"_a, "plasticity"_a, "pruning"_a,
            "potential"_a, "input"_a, "weighted_input"_a = py::none(), "ready_at"_a,
            "spike_counts"_a, "recent"_a, "memories"_a, "threshold"_a = py::none(),
-           "regulated_counts"_a = py::none(), "flight_offsets"_a = py::none(),
-           "flight_units"_a = py::none())
+           "regulated_counts"_a = py::none(), "window_counts"_a = py::none(),
+           "died_at"_a = py::none(), "flight_offsets"_a = py::none(), "flight_units"_a = py::none())
       .def_readonly("memories", &NetworkState::memories)
       .def_readonly("step", &NetworkState::step)
       .def_readonly("epoch_start", &NetworkState::epoch_start)
@@ -151,6 +160,8 @@ void bind_state(py::module_& module) {
   def_array(state, "recent", &NetworkState::recent);
   def_array(state, "threshold", &NetworkState::threshold);
   def_array(state, "regulated_counts", &NetworkState::regulated_counts);
+  def_array(state, "window_counts", &NetworkState::window_counts);
+  def_array(state, "died_at", &NetworkState::died_at);
   def_array(state, "flight_offsets",
             [](const NetworkState& s) -> auto& { return s.in_flight.offsets; });
   def_array(state, "flight_units",

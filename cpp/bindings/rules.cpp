@@ -14,14 +14,13 @@ using model::Decay;
 template <model::Rule Rule, class Make, class... Names>
 void bind_generic_rule(py::module_& module, const char* name, Make make, Names... names) {
   py::class_<Rule>(module, name).def(py::init(make), py::kw_only(), names...);
-  module.def("generic_store", generic_store<Rule>, "rule"_a, py::kw_only(), "log_prunings"_a);
+  module.def("generic_store", generic_store<Rule>, "rule"_a);
 }
 
 template <class Rule, class Make, class... Names>
 void bind_continuous_rule(py::module_& module, const char* name, Make make, Names... names) {
   py::class_<Rule>(module, name).def(py::init(make), py::kw_only(), names...);
-  module.def("continuous_store", continuous_store<Rule>, "rule"_a, "weights"_a, py::kw_only(),
-             "log_prunings"_a);
+  module.def("continuous_store", continuous_store<Rule>, "rule"_a, "weights"_a);
 }
 
 void bind_level_rule(py::module_& module) {
@@ -35,7 +34,7 @@ void bind_level_rule(py::module_& module) {
   bind_generic_rule<model::LevelRule>(module, "LevelRule", make, "tau_plus"_a, "tau_minus"_a,
                                       "a_plus"_a, "a_minus"_a, "tau_act"_a, "band_width"_a,
                                       "band_spacing"_a);
-  module.def("level_store", level_store, "rule"_a, py::kw_only(), "log_prunings"_a);
+  module.def("level_store", level_store, "rule"_a);
 }
 
 template <class Rule>
@@ -68,8 +67,8 @@ void bind_triplet_rule(py::module_& module) {
 
 void bind_rules(py::module_& module) {
   py::class_<model::WeightRange>(module, "WeightRange")
-      .def(py::init<float, float, float, float>(), py::kw_only(), "first"_a, "greatest"_a,
-           "pruned_below"_a, "strong_from"_a);
+      .def(py::init<float, float, float, float, float, float>(), py::kw_only(), "first"_a,
+           "regrown"_a, "greatest"_a, "pruned_below"_a, "strong_from"_a, "counted_up_to"_a);
 
   module.attr("SHORTEST_TAU") = kShortestTau;
   module.attr("LONGEST_TAU") = kLongestTau;

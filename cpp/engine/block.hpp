@@ -10,6 +10,15 @@ namespace stdpnet {
 
 // Some consecutive units, and every synapse onto them.
 struct Network::Block {
+  // What the block knows of one origin's units.
+  struct alignas(128) Heard {
+    bool is_dead(Unit unit) const { return !dead.empty() && dead[unit]; }
+
+    SpikeLog log;
+    std::vector<std::uint8_t> dead;  // Empty while all live.
+    std::vector<Unit> dying;         // As the present step ends.
+  };
+
   Block(const UnitModel& unit_model, const Kernels& kernels, UnitRange own,
         std::span<const std::uint8_t> inhibitory)
       : range(own),
@@ -22,7 +31,7 @@ struct Network::Block {
         places(other.places),
         units(other.units),
         mailbox(other.mailbox),
-        log(other.log),
+        heard(other.heard),
         fired(other.fired),
         unit_probes(other.unit_probes),
         synapse_probes(other.synapse_probes) {
@@ -31,7 +40,8 @@ struct Network::Block {
 
   // The spikes that arrive at a projection in this step.
   const SpikeList& arrived(const Projection& projection, Step step) {
-    return log.at(step - (projection.delays.least - model::kDelay), projection.source);
+    const Step fired_at = step - (projection.delays.least - model::kDelay);
+    return heard[projection.origin].log.at(fired_at, projection.source);
   }
 
   // Just before this step.
@@ -49,8 +59,13 @@ struct Network::Block {
   std::vector<std::unique_ptr<Store>> stores;  // One for each of the network's projections.
 
   Mailbox mailbox;
-  SpikeLog log;
-  Rows fired;  // The spikes of the stretch so far, by step.
+  std::vector<Heard> heard{1};  // By origin.
+  std::vector<Birth> births;    // From its own units, as the latest epoch ended.
+
+  // Of the stretch so far.
+  Rows fired;  // By step.
+  std::vector<double> field;
+  std::size_t deaths = 0;
 
   // Positions in the network's lists of probes.
   std::vector<std::size_t> unit_probes;

@@ -3,6 +3,7 @@
 #include "engine/kernels.hpp"
 
 #include "engine/compared.hpp"
+#include "model/field.hpp"
 #include "model/synapse.hpp"
 #include "model/unit.hpp"
 #include "support/bit_planes.hpp"
@@ -11,6 +12,12 @@ namespace stdpnet {
 namespace {
 
 using namespace simd;
+
+inline Floats counted_input(const Membranes& units, std::size_t unit) {
+  return model::synaptic_input(
+      to_floats(load_widened(units.from_excitatory + unit)), splat(units.psp_excitatory),
+      to_floats(load_widened(units.from_inhibitory + unit)), splat(units.psp_inhibitory));
+}
 
 template <bool kWeighted, bool kUnitsDiffer>
 void integrate_as(const Membranes& given, std::uint64_t* at_threshold) {
@@ -30,10 +37,7 @@ void integrate_as(const Membranes& given, std::uint64_t* at_threshold) {
         threshold = load<Floats>(units.threshold + unit);
         k_mem = load<Floats>(units.k_mem + unit);
       }
-      const Floats synaptic = model::synaptic_input(
-          to_floats(load_widened(units.from_excitatory + unit)), splat(units.psp_excitatory),
-          to_floats(load_widened(units.from_inhibitory + unit)), splat(units.psp_inhibitory));
-      V = model::receive(V, synaptic);
+      V = model::receive(V, counted_input(units, unit));
       const Mask reaches = model::reaches_threshold<Compared<Floats>>({V}, {threshold});
       reached |= std::uint64_t{bits(reaches)} << lane;
       store(units.potential + unit, model::leak_or_reset(V, false, k_mem));
@@ -95,8 +99,27 @@ void count_rows(const Tile* rows, std::size_t tiles, const std::uint64_t* starts
   }
 }
 
+double sense_input(const Membranes& units, const std::uint32_t* starts, const Patch* patches,
+                   std::size_t patch_count) {
+  Doubles low{}, high{};
+  for (std::size_t patch = 0; patch < patch_count; ++patch) {
+#pragma GCC unroll 4
+    for (unsigned lane = 0; lane < kPatchUnits; lane += kLanes) {
+      const std::size_t unit = starts[patch] + lane;
+      Floats input = counted_input(units, unit);
+      if (units.weighted) input += load<Floats>(units.weighted + unit);
+      const Floats terms = model::field_term(load<Floats>(patches[patch].g + lane), input);
+      low += half_to_doubles<0>(terms);
+      high += half_to_doubles<1>(terms);
+    }
+  }
+  double field = 0;
+  for (unsigned lane = 0; lane < kLanes / 2; ++lane) field += low[lane] + high[lane];
+  return field;
+}
+
 }  // namespace
 
-const Kernels STDPNET_ISA::engine_kernels{integrate, count_rows};
+const Kernels STDPNET_ISA::engine_kernels{integrate, count_rows, sense_input};
 
 }  // namespace stdpnet

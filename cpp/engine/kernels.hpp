@@ -39,6 +39,12 @@ static constexpr std::size_t tiled(std::size_t units) {
   return (units + kTileUnits - 1) / kTileUnits * kTileUnits;
 }
 
+// An electrode's sensitivity to some consecutive places.
+constexpr unsigned kPatchUnits = 16;
+struct alignas(64) Patch {
+  float g[kPatchUnits];
+};
+
 constexpr std::size_t kRowsAtOnce = 8;
 
 struct Kernels {
@@ -49,6 +55,10 @@ struct Kernels {
   // each. Their number is a multiple of kRowsAtOnce.
   void (*count_rows)(const Tile* rows, std::size_t tiles, const std::uint64_t* starts,
                      std::size_t row_count, Count* counts);
+
+  // The field that the input makes in the patches that begin at these `starts`.
+  double (*sense_input)(const Membranes&, const std::uint32_t* starts, const Patch* patches,
+                        std::size_t patch_count);
 };
 
 // clang-format off

@@ -1,46 +1,40 @@
-// Building, reading, saving and restoring a network. Its synapses are set up in wiring.cpp, and the
-// run loop is in advance.cpp.
+// Building, reading, saving and restoring a network. network.hpp says where the rest is.
 
 #include "engine/block.hpp"
 #include "support/dispatch.hpp"
 
 namespace stdpnet {
-namespace {
-
-int block_count(std::size_t units, int threads) {
-  require(units > 0 && units < std::size_t{1} << 31, "too many or no units");
-  require(threads > 0, "a network needs at least one thread");
-  return static_cast<int>(std::min<std::size_t>(threads, units));
-}
-
-}  // namespace
 
 Network::Network(const UnitModel& unit_model, std::vector<std::uint8_t> inhibitory, int threads,
-                 std::string instruction_set)
-    : inhibitory_(std::move(inhibitory)),
-      instruction_set_(std::move(instruction_set)),
-      sizer_(block_count(inhibitory_.size(), threads)) {
-  const auto& [threshold, tau_mem, refractory] = unit_model.table;
-  for (const std::size_t length : {threshold.size(), tau_mem.size(), refractory.size()}) {
-    require(length == inhibitory_.size(), "every unit needs its parameters");
-  }
+                 int blocks, std::string instruction_set)
+    : instruction_set_(std::move(instruction_set)),
+      sizer_(threads),
+      died_at_(inhibitory.size(), kAlive) {
+  const std::size_t units = inhibitory.size();
+  require(units > 0 && units < std::size_t{1} << 31, "too many or no units");
+  require(threads > 0 && blocks > 0, "a network needs at least one thread");
+  unit_model.table.check(units);
   const Kernels& kernels = STDPNET_DISPATCH(engine_kernels, instruction_set_);
-  const auto bound = [this](std::size_t block) {
-    return static_cast<Unit>(inhibitory_.size() * block / sizer_.size());
-  };
-  for (int block = 0; block < sizer_.size(); ++block) {
+  const std::size_t count = std::min<std::size_t>(blocks, units);
+  const auto bound = [=](std::size_t block) { return static_cast<Unit>(units * block / count); };
+  for (std::size_t block = 0; block < count; ++block) {
     const UnitRange range{.first = bound(block), .count = bound(block + 1) - bound(block)};
-    blocks_.push_back(std::make_unique<Block>(unit_model, kernels, range, inhibitory_));
+    blocks_.push_back(std::make_unique<Block>(unit_model, kernels, range, inhibitory));
   }
+  origins_.push_back({.area = -1, .inhibitory = std::move(inhibitory)});
 }
 
 Network::Network(const Network& other)
-    : inhibitory_(other.inhibitory_),
+    : origins_(other.origins_),
       instruction_set_(other.instruction_set_),
       projections_(other.projections_),
       sizer_(other.sizer_),
       conditions_(other.conditions_),
+      regrowth_(other.regrowth_),
       probes_(other.probes_),
+      electrode_count_(other.electrode_count_),
+      died_at_(other.died_at_),
+      thresholds_were_set_(other.thresholds_were_set_),
       step_(other.step_),
       epoch_start_(other.epoch_start_) {
   for (const auto& block : other.blocks_) blocks_.push_back(std::make_unique<Block>(*block));
@@ -48,48 +42,25 @@ Network::Network(const Network& other)
 
 Network::~Network() = default;
 
+Network::Block& Network::block_of(Unit unit) const {
+  return *blocks_[((unit + std::size_t{1}) * blocks_.size() - 1) / unit_count()];
+}
+
+const Network& Network::area_of(int origin, std::span<Network* const> areas) const {
+  if (origin == kOwn) return *this;
+  const auto position = static_cast<std::size_t>(origins_[origin].area);
+  require(position < areas.size() && areas[position]->unit_count() == unit_count(origin),
+          "an area must advance together with those that it listens to");
+  return *areas[position];
+}
+
 void Network::in_each_block(const std::function<void(Block&)>& job) {
   Team(static_cast<int>(blocks_.size())).run([&](int member) { job(*blocks_[member]); });
 }
 
-void Network::set_conditions(const Conditions& conditions) {
-  // Rows must catch up under the rule that held while they stood still.
-  const bool rule_changes =
-      conditions.plasticity != conditions_.plasticity || conditions.pruning != conditions_.pruning;
-  if (rule_changes && tick() > 0) {
-    in_each_block([this](Block& block) {
-      for (const auto& store : block.stores) {
-        store->settle({.tick = tick(), .on_schedule = false, .gains = nullptr});
-      }
-    });
-    epoch_start_ = step_;
-  }
-  for (const auto& block : blocks_) {
-    for (const auto& store : block->stores) store->set_conditions(conditions);
-    block->units.set_conditions(conditions);
-  }
-  conditions_ = conditions;
-}
-
-void Network::set_probes(Probes probes) {
-  const auto are_units = [this](const std::vector<Unit>& ids) {
-    return std::all_of(ids.begin(), ids.end(), [this](Unit id) { return id < unit_count(); });
-  };
-  require(probes.interval > 0 && probes.sources.size() == probes.targets.size() &&
-              are_units(probes.units) && are_units(probes.sources) && are_units(probes.targets),
-          "probes must name units of the network");
-  probes_ = std::move(probes);
-  for (const auto& block : blocks_) {
-    const auto owned = [&](const std::vector<Unit>& ids) {
-      std::vector<std::size_t> positions;
-      for (std::size_t probe = 0; probe < ids.size(); ++probe) {
-        if (block->range.contains(ids[probe])) positions.push_back(probe);
-      }
-      return positions;
-    };
-    block->unit_probes = owned(probes_.units);
-    block->synapse_probes = owned(probes_.targets);
-  }
+void Network::require_units(std::span<const Unit> units) const {
+  require(std::ranges::all_of(units, [this](Unit unit) { return unit < unit_count(); }),
+          "the network has no such unit");
 }
 
 Tally Network::tally(const std::string& group) {
@@ -156,6 +127,8 @@ NetworkState Network::save() const {
   state.step = step_;
   state.epoch_start = epoch_start_;
   state.conditions = conditions_;
+  if (thresholds_were_set_) state.threshold.resize(unit_count());
+  if (!blocks_[0]->heard[kOwn].dead.empty()) state.died_at = died_at_;
   for (const auto& block : blocks_) {
     block->units.save(state);
     for (std::size_t index = 0; index < projections_.size(); ++index) {
@@ -163,11 +136,13 @@ NetworkState Network::save() const {
       if (store.learns()) store.save(state, state.memories[projections_[index].group]);
     }
   }
-  SpikeLog& log = blocks_[0]->log;
-  for (Step step = step_ - log.depth(); step < step_; ++step) {
-    append_merged(log.at(step, Population::excitatory), log.at(step, Population::inhibitory),
-                  state.in_flight.targets);
-    state.in_flight.end_row();
+  for (Block::Heard& heard : blocks_[0]->heard) {
+    SpikeLog& log = heard.log;
+    for (Step step = step_ - log.depth(); step < step_; ++step) {
+      append_merged(log.at(step, Population::excitatory), log.at(step, Population::inhibitory),
+                    state.in_flight.targets);
+      state.in_flight.end_row();
+    }
   }
   return state;
 }
@@ -178,15 +153,22 @@ void Network::restore(const NetworkState& state) {
   require(state.step >= 0 && state.step < Step{1} << 60 && state.epoch_start <= state.step &&
               state.epoch_start >= state.step - state.step % kEpoch,
           "the state's epoch does not hold its step");
-  state.in_flight.check(unit_count());
-  require(std::ssize(state.in_flight) == blocks_[0]->log.depth(),
-          "the state's spikes in flight are for other delays");
+  state.in_flight.check(std::numeric_limits<Unit>::max());
+  std::size_t depths = 0;
+  for (const Block::Heard& heard : blocks_[0]->heard) depths += heard.log.depth();
+  require(state.in_flight.size() == depths, "the state's spikes in flight are for other delays");
   set_conditions(state.conditions);
   step_ = state.step;
   epoch_start_ = state.epoch_start;
+  thresholds_were_set_ = !state.threshold.empty();
+  if (!state.died_at.empty()) died_at_ = state.died_at;
+  std::vector<Unit> dead;
+  for (Unit unit = 0; unit < unit_count(); ++unit) {
+    if (died_at_[unit] != kAlive) dead.push_back(unit);
+  }
   in_each_block([&](Block& block) {
     block.units.restore(state);
-    restore_log(block, state.in_flight);
+    restore_logs(block, state.in_flight);
     for (std::size_t index = 0; index < projections_.size(); ++index) {
       const auto& [group, projection] = projections_[index];
       Store& store = *block.stores[index];
@@ -197,16 +179,22 @@ void Network::restore(const NetworkState& state) {
         store.recall(block.in_flight(projection, step_));
       }
     }
+    bury(block, kOwn, dead, step_);
   });
 }
 
-void Network::restore_log(Block& block, const Rows& in_flight) const {
-  for (std::size_t row = 0; row < in_flight.size(); ++row) {
-    const Step step = step_ - std::ssize(in_flight) + row;
-    block.log.clear(step);
-    for (const Unit& unit : in_flight[row]) {
-      const auto type = inhibitory_[unit] ? Population::inhibitory : Population::excitatory;
-      block.log.at(step, type).append({&unit, 1});
+void Network::restore_logs(Block& block, const Rows& in_flight) const {
+  std::size_t row = 0;
+  for (std::size_t origin = 0; origin < origins_.size(); ++origin) {
+    const std::vector<std::uint8_t>& types = origins_[origin].inhibitory;
+    SpikeLog& log = block.heard[origin].log;
+    for (Step step = step_ - log.depth(); step < step_; ++step) {
+      log.clear(step);
+      for (const Unit& unit : in_flight[row++]) {
+        require(unit < types.size(), "a spike in flight is from no unit");
+        const auto type = types[unit] ? Population::inhibitory : Population::excitatory;
+        log.at(step, type).append({&unit, 1});
+      }
     }
   }
 }

@@ -5,9 +5,10 @@
 namespace stdpnet {
 
 Synapses select(const Projection& projection, const Synapses& synapses, Unit first_source,
+                std::span<const std::uint8_t> inhibitory_sources,
                 std::span<const std::uint8_t> inhibitory) {
   const auto from_source = [&](std::size_t row) {
-    return is_member(projection.source, inhibitory[first_source + row]);
+    return is_member(projection.source, inhibitory_sources[first_source + row]);
   };
   const bool is_target[] = {is_member(projection.target, false),
                             is_member(projection.target, true)};

@@ -30,7 +30,7 @@ struct Site {
   Population source;
   Population target;
   std::shared_ptr<const Places> places;
-  Unit unit_count;  // Of the whole network.
+  Unit source_count;  // The units of the sources' area.
   std::string instruction_set;
   Delays delays;
 };
@@ -41,7 +41,11 @@ class Store;
 // gives its kind.
 struct StoreKind {
   std::function<std::unique_ptr<Store>(const Site&)> make;
+  // Gives its rule to a settled store that was made by a kind with other parameters.
+  std::function<void(Store&)> retune = nullptr;
 };
+
+constexpr int kOwn = 0;  // The origin of the projections within an area.
 
 // Synapses of one kind, from one population to another.
 struct Projection {
@@ -49,11 +53,13 @@ struct Projection {
   Population target;
   StoreKind store;
   Delays delays;
+  int origin = kOwn;
 };
 
 // Those of the synapses that run from the projection's source to its target, with all their rows.
 // The first row is that of `first_source`.
 Synapses select(const Projection& projection, const Synapses& synapses, Unit first_source,
+                std::span<const std::uint8_t> inhibitory_sources,
                 std::span<const std::uint8_t> inhibitory);
 
 // Puts the synapses from `first` on into the order of their targets.

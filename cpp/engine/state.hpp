@@ -47,7 +47,8 @@ struct Conditions {
   std::uint64_t noise_seed = 0;
 };
 
-struct Pruning {
+// A pruning or a birth.
+struct SynapseEvent {
   Step step;
   Unit source;
   Unit target;
@@ -57,8 +58,8 @@ constexpr int kWeightBins = 40;
 
 struct Tally {
   std::array<std::int64_t, 4> levels{};  // Level 0 counts only the synapses not yet dropped.
-  std::array<std::int64_t, kWeightBins> weights{};  // Continuous ones, from 0 to the greatest.
-  std::vector<Pruning> prunings;                    // Empty unless they are logged.
+  std::array<std::int64_t, kWeightBins> weights{};  // Continuous ones, by their size.
+  std::vector<SynapseEvent> prunings;               // Empty unless they are logged.
 };
 
 // What a plastic projection knows of its units' spikes, besides `NetworkState::recent`.
@@ -69,6 +70,8 @@ struct RuleMemory {
   std::vector<int> source_ticks;
   std::vector<float> source_traces;
 };
+
+constexpr Step kAlive = -1;  // In place of the step at which a unit died.
 
 constexpr std::size_t kRecentBytes = 32;
 static_assert(kEpoch <= 8 * kRecentBytes);
@@ -83,11 +86,14 @@ struct NetworkState {
         input(2 * units) {}
 
   bool fits(std::size_t units) const {
+    const auto is_optional = [](const auto& array, std::size_t size) {
+      return array.empty() || array.size() == size;
+    };
     return potential.size() == units && input.size() == 2 * units && ready_at.size() == units &&
            spike_counts.size() == units && recent.size() == kRecentBytes * units &&
-           (weighted_input.empty() || weighted_input.size() == 2 * units) &&
-           (threshold.empty() || threshold.size() == units) &&
-           (regulated_counts.empty() || regulated_counts.size() == units);
+           is_optional(weighted_input, 2 * units) && is_optional(threshold, units) &&
+           is_optional(regulated_counts, units) && is_optional(window_counts, units) &&
+           is_optional(died_at, units);
   }
 
   void mark_fired(Unit unit, int tick) { recent[unit * kRecentBytes + tick / 8] |= 1 << tick % 8; }
@@ -109,11 +115,14 @@ struct NetworkState {
   std::vector<std::uint8_t> recent;            // kRecentBytes a unit: one bit for each tick.
   std::map<std::string, RuleMemory> memories;  // By group.
 
-  // Empty without homeostasis.
+  // Each is empty unless the run has a use for it.
   std::vector<float> threshold;
-  std::vector<std::int64_t> regulated_counts;  // The spike counts when it last acted.
+  std::vector<std::int64_t> regulated_counts;  // The spike counts when homeostasis last acted.
+  std::vector<std::int64_t> window_counts;     // Those when the present window of death began.
+  std::vector<Step> died_at;
 
-  Rows in_flight;  // The spikes of as many steps as the longest delay needs, the latest last.
+  // For each origin, the spikes of as many steps as its longest delay needs, the latest last.
+  Rows in_flight;
 
   // What arrives at even steps, and then what arrives at odd steps.
   std::vector<std::uint32_t> input;   // The excitatory count, below the inhibitory one.
@@ -125,6 +134,12 @@ struct Stimulus {
   std::vector<Step> steps;
   std::vector<Unit> units;
   std::vector<float> amplitudes;
+
+  void check() const {
+    require(units.size() == steps.size() && amplitudes.size() == steps.size() &&
+                std::ranges::is_sorted(steps),
+            "a stimulus needs a unit and an amplitude for each of its sorted steps");
+  }
 };
 
 struct Probes {
@@ -140,7 +155,10 @@ struct Stretch {
   std::vector<float> potentials;
   std::vector<float> values;
   std::vector<std::uint8_t> activations;
-  std::vector<Pruning> prunings;
+  std::vector<double> field;  // One row for each step.
+  std::vector<SynapseEvent> prunings;
+  std::vector<SynapseEvent> births;
+  std::size_t deaths = 0;
 };
 
 }  // namespace stdpnet

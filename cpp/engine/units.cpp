@@ -9,7 +9,6 @@ namespace stdpnet {
 Units::Units(const UnitModel& given, const Kernels& kernels, std::shared_ptr<const Places> places)
     : kernels_(kernels),
       places_(std::move(places)),
-      psps_(given.psps),
       background_(given.background),
       threshold_(places_->size()),
       k_mem_(places_->size()),
@@ -25,19 +24,68 @@ Units::Units(const UnitModel& given, const Kernels& kernels, std::shared_ptr<con
   const UnitRange own = places_->units();
   for (Unit unit = own.first; unit < own.end(); ++unit) {
     const Place place = places_->of(unit);
-    const int refractory = given.table.refractory[unit];
     threshold_[place] = static_cast<float>(given.table.threshold[unit]);
-    k_mem_[place] = static_cast<float>(model::k_mem_of(given.table.tau_mem[unit]));
-    spiking_[place].refractory = refractory;
     require(threshold_[place] > 0, "the threshold must lie above rest");
-    require(refractory == spiking_[place].refractory, "a refractory time is out of range");
   }
-
   const model::Regulated regulated = homeostasis_.regulated;
-  units_differ_[0] = regulated == model::Regulated::threshold || !all_alike(Population::excitatory);
-  units_differ_[1] = !all_alike(Population::inhibitory);
   if (regulated != model::Regulated::none) regulated_counts_.resize(places_->size());
   if (regulated == model::Regulated::scaling) gains_.resize(places_->size());
+  set_model(given);
+}
+
+void Units::set_model(const UnitModel& given) {
+  require(given.death.window > 0, "a window of death must last a step or more");
+  const UnitRange own = places_->units();
+  for (Unit unit = own.first; unit < own.end(); ++unit) {
+    const Place place = places_->of(unit);
+    const int refractory = given.table.refractory[unit];
+    k_mem_[place] = static_cast<float>(model::k_mem_of(given.table.tau_mem[unit]));
+    spiking_[place].refractory = refractory;
+    require(k_mem_[place] > 0, "a membrane's time constant is too short");
+    require(refractory == spiking_[place].refractory, "a refractory time is out of range");
+  }
+  note_whether_alike();
+  psps_ = given.psps;
+  background_ = model::Background(given.background);
+  background_.set_seed(noise_seed_);
+  homeostasis_.target = given.homeostasis.target;
+  homeostasis_.rate = given.homeostasis.rate;
+
+  // A new kind of window counts only the spikes from now on.
+  if (!given.death.is_on() || given.death.window != death_.window) window_counts_.clear();
+  death_ = given.death;
+  while (death_.is_on() && window_counts_.size() < places_->size()) {
+    window_counts_.push_back(spiking_[window_counts_.size()].count);
+  }
+}
+
+void Units::set_thresholds(std::span<const Unit> units, std::span<const float> thresholds) {
+  for (std::size_t index = 0; index < units.size(); ++index) {
+    if (!places_->units().contains(units[index])) continue;
+    threshold_[places_->of(units[index])] = thresholds[index];
+  }
+  note_whether_alike();
+}
+
+void Units::shift_potentials(std::span<const float> shifts) {
+  const UnitRange own = places_->units();
+  for (Unit unit = own.first; unit < own.end(); ++unit) receive(places_->of(unit), shifts[unit]);
+}
+
+void Units::set_electrodes(const Synapses& sensed) {
+  electrodes_[0] = Electrodes(sensed, *places_, Population::excitatory);
+  electrodes_[1] = Electrodes(sensed, *places_, Population::inhibitory);
+}
+
+void Units::kill(Place place) {
+  potential_[place] = kDead;
+  electrodes_[places_->is_inhibitory(place)].ignore(place);
+}
+
+void Units::note_whether_alike() {
+  units_differ_[0] =
+      homeostasis_.regulated == model::Regulated::threshold || !all_alike(Population::excitatory);
+  units_differ_[1] = !all_alike(Population::inhibitory);
 }
 
 bool Units::all_alike(Population type) const {
@@ -49,7 +97,8 @@ bool Units::all_alike(Population type) const {
 }
 
 void Units::set_conditions(const Conditions& conditions) {
-  background_.set_seed(conditions.noise_seed);
+  noise_seed_ = conditions.noise_seed;
+  background_.set_seed(noise_seed_);
   plasticity_ = conditions.plasticity;
 }
 
@@ -65,18 +114,41 @@ Spikes Units::fire(Step step, const Stimulus& stimulus) {
   add_background(step);
   add_stimulus(step, stimulus);
   if (!regulated_counts_.empty() && (step + 1) % kEpoch == 0) regulate();
+  dying_.clear();
+  if (death_.acts_at(step + 1)) let_over_active_die(step + 1);
   return spikes;
 }
 
 float Units::potential(Unit unit, Step step) {
   const Place place = places_->of(unit);
+  if (is_dead(place)) return std::numeric_limits<float>::quiet_NaN();
+  return with_input(place, potential_[place], step);
+}
+
+// The step's input has yet to be added. Rounding must not leave V short of a threshold.
+void Units::set_potential(Unit unit, float potential, Step step) {
+  const Place place = places_->of(unit);
+  if (is_dead(place)) return;
+  float without_input = potential - with_input(place, 0, step);
+  for (float nudge = 1e-7f; with_input(place, without_input, step) < potential; nudge *= 2) {
+    without_input += nudge;
+  }
+  potential_[place] = without_input;
+}
+
+void Units::sense(Step step, double* field) {
+  electrodes_[0].sense(kernels_, membranes(Population::excitatory, step), field);
+  electrodes_[1].sense(kernels_, membranes(Population::inhibitory, step), field);
+}
+
+float Units::with_input(Place place, float potential, Step step) {
   const float* const weighted = input_.weighted(step);
   const float counted = model::synaptic_input<float>(
       input_.counts(step, Population::excitatory)[place],
       static_cast<float>(psps_.from_excitatory(places_->is_inhibitory(place))),
       input_.counts(step, Population::inhibitory)[place],
       static_cast<float>(psps_.from_inhibitory(places_->is_inhibitory(place))));
-  const float V = model::receive(potential_[place], weighted ? weighted[place] : 0);
+  const float V = model::receive(potential, weighted ? weighted[place] : 0);
   return model::receive(V, counted);
 }
 
@@ -169,12 +241,25 @@ void Units::regulate() {
   for (Place place = 0; place < places_->range_of(Population::excitatory).end; ++place) {
     const std::int64_t count = spiking_[place].count;
     const std::int64_t spikes = count - std::exchange(regulated_counts_[place], count);
-    const float gain = gain_after[std::clamp<std::int64_t>(spikes, 0, kEpoch)];
+    const float gain = is_dead(place) ? 1 : gain_after[std::clamp<std::int64_t>(spikes, 0, kEpoch)];
     if (gains_.empty()) {
       threshold_[place] = model::regulated_threshold(threshold_[place], gain);
     } else {
       gains_[place] = gain;
     }
+  }
+}
+
+void Units::let_over_active_die(Step step) {
+  const Stream at_step = Stream(noise_seed_, Purpose::death).child(step);
+  for (Place place = 0; place < places_->range_of(Population::all).end; ++place) {
+    const std::int64_t count = spiking_[place].count;
+    const std::int64_t spikes = count - std::exchange(window_counts_[place], count);
+    if (!death_.is_over_active(spikes) || is_dead(place)) continue;
+    const Unit unit = places_->unit_at(place);
+    if (!death_.strikes(step, at_step.child(unit).uniform())) continue;
+    kill(place);
+    dying_.push_back(unit);
   }
 }
 
@@ -186,11 +271,10 @@ void Units::append_spike_counts(std::vector<std::int64_t>& counts) const {
 }
 
 void Units::save(NetworkState& state) {
-  const bool is_regulated = !regulated_counts_.empty();
-  if (is_regulated) {
-    state.threshold.resize(state.potential.size());
-    state.regulated_counts.resize(state.potential.size());
-  }
+  const std::size_t units = state.potential.size();
+  if (!regulated_counts_.empty()) state.threshold.resize(units);
+  if (!regulated_counts_.empty()) state.regulated_counts.resize(units);
+  if (!window_counts_.empty()) state.window_counts.resize(units);
   const UnitRange own = places_->units();
   for (Unit unit = own.first; unit < own.end(); ++unit) {
     const Place place = places_->of(unit);
@@ -198,16 +282,17 @@ void Units::save(NetworkState& state) {
     state.ready_at[unit] = spiking_[place].ready_at;
     state.spike_counts[unit] = spiking_[place].count;
     input_.save(unit, place, state);
-    if (!is_regulated) continue;
-    state.threshold[unit] = threshold_[place];
-    state.regulated_counts[unit] = regulated_counts_[place];
+    if (!state.threshold.empty()) state.threshold[unit] = threshold_[place];
+    if (!regulated_counts_.empty()) state.regulated_counts[unit] = regulated_counts_[place];
+    if (!window_counts_.empty()) state.window_counts[unit] = window_counts_[place];
   }
 }
 
 void Units::restore(const NetworkState& state) {
-  const bool is_regulated = !regulated_counts_.empty();
-  require(!is_regulated || !(state.threshold.empty() || state.regulated_counts.empty()),
+  require(regulated_counts_.empty() || !(state.threshold.empty() || state.regulated_counts.empty()),
           "the state has nothing for homeostasis");
+  require(window_counts_.empty() || !state.window_counts.empty(),
+          "the state has nothing for the window of death");
   const UnitRange own = places_->units();
   for (Unit unit = own.first; unit < own.end(); ++unit) {
     const Place place = places_->of(unit);
@@ -215,10 +300,11 @@ void Units::restore(const NetworkState& state) {
     spiking_[place].ready_at = state.ready_at[unit];
     spiking_[place].count = state.spike_counts[unit];
     input_.restore(unit, place, state);
-    if (!is_regulated) continue;
-    threshold_[place] = state.threshold[unit];
-    regulated_counts_[place] = state.regulated_counts[unit];
+    if (!state.threshold.empty()) threshold_[place] = state.threshold[unit];
+    if (!regulated_counts_.empty()) regulated_counts_[place] = state.regulated_counts[unit];
+    if (!window_counts_.empty()) window_counts_[place] = state.window_counts[unit];
   }
+  note_whether_alike();
 }
 
 }  // namespace stdpnet

@@ -4,6 +4,13 @@
 
 namespace stdpnet {
 
+int Network::listen_to(int area, std::vector<std::uint8_t> inhibitory) {
+  require(step_ == 0, "areas must be joined from the start");
+  origins_.push_back({area, std::move(inhibitory)});
+  for (const auto& block : blocks_) block->heard.emplace_back();
+  return static_cast<int>(origins_.size() - 1);
+}
+
 void Network::set_group(const std::string& name, const std::vector<Projection>& projections) {
   drop_group(name);
   try {
@@ -26,19 +33,19 @@ void Network::add_projection(const std::string& group, const Projection& project
   const auto [least, greatest] = projection.delays;
   require(model::kDelay <= least && least <= greatest && greatest <= model::kLongestDelay,
           "a projection's delays must be from 2 to 64 steps");
-  const bool needs_longer_log = greatest - model::kDelay > blocks_[0]->log.depth();
+  const int origin = projection.origin;
+  require(origin >= 0 && origin < std::ssize(origins_), "the network listens to no such origin");
+  const bool needs_longer_log = greatest - model::kDelay > blocks_[0]->heard[origin].log.depth();
   require(step_ == 0 || !needs_longer_log, "the longest delay must be there from the start");
   require(projection.source != Population::all, "a projection's sources must be of one type");
   for (const GroupMember& other : projections_) {
-    require(other.group != group || other.projection.source != projection.source,
-            "the projections of a group must have different sources");
+    if (other.group != group) continue;
+    require(other.projection.source != projection.source && other.projection.origin == origin,
+            "the projections of a group must have different sources in one area");
   }
 
   std::vector<std::unique_ptr<Store>> stores;
-  for (const auto& block : blocks_) {
-    stores.push_back(projection.store.make({projection.source, projection.target, block->places,
-                                            unit_count(), instruction_set_, projection.delays}));
-  }
+  for (const auto& block : blocks_) stores.push_back(make_store(projection, *block));
   if (stores[0]->learns()) {
     // It needs the units' past spikes, and a saved state has one memory for each group.
     require(step_ == 0, "a plastic projection must be there from the start");
@@ -49,12 +56,21 @@ void Network::add_projection(const std::string& group, const Projection& project
   }
 
   for (std::size_t block = 0; block < blocks_.size(); ++block) {
-    if (needs_longer_log) blocks_[block]->log.set_depth(greatest - model::kDelay);
+    if (needs_longer_log) blocks_[block]->heard[origin].log.set_depth(greatest - model::kDelay);
     stores[block]->set_conditions(conditions_);
     if (stores[block]->gives_weighted_input()) blocks_[block]->units.input().expect_weighted();
     blocks_[block]->stores.push_back(std::move(stores[block]));
   }
   projections_.push_back({group, projection});
+}
+
+std::unique_ptr<Store> Network::make_store(const Projection& projection, const Block& block) const {
+  return projection.store.make({.source = projection.source,
+                                .target = projection.target,
+                                .places = block.places,
+                                .source_count = unit_count(projection.origin),
+                                .instruction_set = instruction_set_,
+                                .delays = projection.delays});
 }
 
 std::vector<std::size_t> Network::projections_in(const std::string& group) const {
@@ -68,8 +84,9 @@ std::vector<std::size_t> Network::projections_in(const std::string& group) const
 
 void Network::require_wired() const {
   for (const auto& block : blocks_) {
-    for (const auto& store : block->stores) {
-      require(store->sources() == unit_count(), "every unit needs its rows");
+    for (std::size_t index = 0; index < projections_.size(); ++index) {
+      const Unit sources = unit_count(projections_[index].projection.origin);
+      require(block->stores[index]->sources() == sources, "every unit needs its rows");
     }
   }
 }
@@ -77,15 +94,19 @@ void Network::require_wired() const {
 void Network::connect(const std::vector<std::string>& groups, const Synapses& synapses) {
   synapses.check(unit_count());
   require(!groups.empty(), "synapses need a group to go into");
-  const std::size_t first = blocks_[0]->stores[projections_in(groups[0])[0]]->sources();
-  require(first + synapses.size() <= unit_count(), "more rows than units");
+  const std::size_t leader = projections_in(groups[0])[0];
+  const int origin = projections_[leader].projection.origin;
+  const std::size_t first = blocks_[0]->stores[leader]->sources();
+  require(first + synapses.size() <= unit_count(origin), "more rows than units");
 
   std::vector<std::pair<std::size_t, Synapses>> shares;
   std::size_t shared_out = 0;
   for (const std::string& group : groups) {
     for (const std::size_t index : projections_in(group)) {
       const Projection& projection = projections_[index].projection;
-      shares.emplace_back(index, select(projection, synapses, first, inhibitory_));
+      require(projection.origin == origin, "the groups' sources must be in one area");
+      shares.emplace_back(
+          index, select(projection, synapses, first, origins_[origin].inhibitory, inhibitory()));
       shared_out += shares.back().second.targets.size();
     }
   }
@@ -95,7 +116,7 @@ void Network::connect(const std::vector<std::string>& groups, const Synapses& sy
     for (const auto& [index, share] : shares) {
       require(block.stores[index]->sources() == first, "the groups have different rows so far");
       block.stores[index]->add(share);
-      if (block.stores[index]->sources() == unit_count()) {
+      if (block.stores[index]->sources() == unit_count(origin)) {
         block.stores[index]->recall(block.in_flight(projections_[index].projection, step_));
       }
     }
@@ -105,17 +126,46 @@ void Network::connect(const std::vector<std::string>& groups, const Synapses& sy
 void Network::disconnect(const std::string& group, const Rows& rows) {
   require_wired();
   rows.check(unit_count());
-  require(rows.size() == unit_count(), "the synapses to remove need a row for every unit");
   const std::vector<std::size_t> indices = projections_in(group);
+  require(rows.size() == unit_count(projections_[indices[0]].projection.origin),
+          "the synapses to remove need a row for every source");
   in_each_block([&](Block& block) {
-    for (const std::size_t index : indices) block.stores[index]->remove(rows);
+    for (const std::size_t index : indices) {
+      if (block.stores[index]->learns()) {
+        block.stores[index]->remove(rows);
+      } else {
+        rebuild_without(block, index, rows);
+      }
+    }
   });
+}
+
+// The stores that do not learn are packed too tightly to lose single synapses.
+void Network::rebuild_without(Block& block, std::size_t index, const Rows& rows) const {
+  const Projection& projection = projections_[index].projection;
+  std::unique_ptr<Store> rebuilt = make_store(projection, block);
+  for (Unit source = 0; source < rows.size(); ++source) {
+    Synapses row;
+    block.stores[index]->read(source, 0, row);
+    for (const Unit target : rows.within(source, block.range.first, block.range.end())) {
+      const auto found = std::ranges::lower_bound(row.targets, target);
+      if (found == row.targets.end() || *found != target) continue;
+      Synapses::for_each_column([&, position = found - row.targets.begin()](auto column) {
+        if (!(row.*column).empty()) (row.*column).erase((row.*column).begin() + position);
+      });
+      row.targets.erase(found);
+    }
+    row.end_row();
+    rebuilt->add(row);
+  }
+  rebuilt->recall(block.in_flight(projection, step_));
+  block.stores[index] = std::move(rebuilt);
 }
 
 Synapses Network::synapses(const std::string& group, Unit first, Unit last, bool as_stored) {
   require_wired();
-  require(last <= unit_count(), "no such sources");
   const std::vector<std::size_t> indices = projections_in(group);
+  require(last <= unit_count(projections_[indices[0]].projection.origin), "no such sources");
   const auto has_other_delays = [&](std::size_t index) {
     const Delays delays = projections_[index].projection.delays;
     return delays.vary() || delays.least != projections_[indices[0]].projection.delays.least;

@@ -8,6 +8,8 @@
 //
 // A `Value` or a `Level` is one number, or a vector that holds one for each of several synapses.
 
+#include <algorithm>
+
 #include "model/rule.hpp"
 
 namespace stdpnet::model {
@@ -38,6 +40,14 @@ auto can_rise(Level level) {
 template <class Level>
 auto can_fall(Level level, bool pruning) {
   return level > (pruning ? 0 : 1);
+}
+
+// When the bands change their width, L keeps its place within its band.
+inline float rebanded(Synapse synapse, const Bands& old, const Bands& bands) {
+  const auto level = static_cast<float>(synapse.level);
+  const double place = (synapse.value - old.lower_edge(level)) / old.width;
+  const auto L = static_cast<float>(bands.lower_edge(level) + place * bands.width);
+  return std::clamp(L, bands.lower_edge(level), bands.upper_edge(level));
 }
 
 inline void move_level(Synapse& synapse, const Bands& bands, bool pruning) {

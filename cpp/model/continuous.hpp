@@ -36,9 +36,11 @@ Value at_least(Value w, float bound) {
 // These are sizes in mV. Only `first` has the weights' sign.
 struct WeightRange {
   float first;
+  float regrown;
   float greatest;
   float pruned_below;  // Looked at only at the multiples of 250 ms.
   float strong_from;
+  float counted_up_to;  // In the bins of a tally. The last bin holds all greater weights too.
 
   // Analyses of circuits go by levels, so a weight counts as the level that it resembles.
   int level_of(float w) const {

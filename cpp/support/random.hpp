@@ -16,6 +16,10 @@ enum class Purpose : std::uint64_t {
   shuffles = 7,
   injury = 8,
   delays = 9,
+  death = 10,
+  regrowth = 11,
+  killing = 12,
+  projecting = 13,
 };
 
 // Counter-based random numbers (SplitMix64 on a hashed key). A stream is a pure function of its

@@ -30,6 +30,7 @@ using Ints = std::int32_t __attribute__((vector_size(4 * kLanes)));
 using Words = std::uint32_t __attribute__((vector_size(4 * kLanes)));
 using Halves = std::uint16_t __attribute__((vector_size(4 * kLanes)));
 using Bytes = std::uint8_t __attribute__((vector_size(4 * kLanes)));
+using Doubles = double __attribute__((vector_size(4 * kLanes)));
 using Quad = float __attribute__((vector_size(16)));
 
 template <class Vector>
@@ -47,6 +48,18 @@ inline void store(void* to, Vector vector) {
 inline Floats splat(float value) { return value - Floats{}; }
 
 inline Floats to_floats(Ints values) { return __builtin_convertvector(values, Floats); }
+
+// The lower lanes, or the upper ones.
+template <int kHalf>
+inline Doubles half_to_doubles(Floats values) {
+#if defined(__AVX512F__)
+  return _mm512_maskz_cvtps_pd(0xff, _mm512_maskz_extractf32x8_ps(0xff, values, kHalf));
+#elif defined(__AVX2__)
+  return _mm256_cvtps_pd(_mm256_extractf128_ps(values, kHalf));
+#else
+  return Doubles{values[2 * kHalf], values[2 * kHalf + 1]};
+#endif
+}
 
 // One 16-bit number for each lane.
 inline Ints load_widened(const std::uint16_t* from) {

@@ -21,11 +21,18 @@ class Team {
     for (std::uint64_t tries = 0; !done(); ++tries) pause(tries);
   }
 
+  // Waits until every member has come here.
+  void meet() {
+    const std::int64_t everyone = (arrivals_.fetch_add(1) / size_ + 1) * size_;
+    wait_until([&] { return arrivals_ >= everyone; });
+  }
+
  private:
   void pause(std::uint64_t tries) const;
 
   const int size_;
   std::atomic<bool> failed_{false};
+  std::atomic<std::int64_t> arrivals_{0};
 };
 
 // Sizes a team whose members meet every few microseconds. One descheduled member stalls them all,

@@ -17,52 +17,48 @@ void unwrap(Iterator begin, Iterator end) {
   std::rotate(begin, std::is_sorted_until(begin, end), end);
 }
 
+std::vector<double> hazards_of(std::vector<double> probabilities) {
+  for (double& p : probabilities) {
+    require(p >= 0 && p <= 1, "probabilities must lie between 0 and 1");
+    p = std::min(-std::log1p(-p), kCertain);
+  }
+  return probabilities;
+}
+
 }  // namespace
 
-KernelSampler::KernelSampler(Unit side, const std::vector<double>& probability) : side_(side) {
-  require(side > 0 && probability.size() == std::size_t{side} * side,
-          "a kernel needs one probability for each cell");
-  double total = 0;
-  for (const double p : probability) {
-    require(p >= 0 && p <= 1, "probabilities must lie between 0 and 1");
-    total += std::min(-std::log1p(-p), kCertain);
-    cumulative_.push_back(total);
-  }
-  shares_per_hazard_ = static_cast<double>(cumulative_.size()) / std::max(total, 1e-200);
-  for (Unit offset = 0; offset < cumulative_.size(); ++offset) {
-    guide_.resize(static_cast<std::size_t>(cumulative_[offset] * shares_per_hazard_) + 1, offset);
-  }
-  guide_.push_back(static_cast<Unit>(cumulative_.size() - 1));
-}
+KernelSampler::KernelSampler(Unit side, const std::vector<double>& probability)
+    : hazards_(side, hazards_of(probability)) {}
 
-Unit KernelSampler::offset_at(double hazard) const {
-  const auto share = static_cast<std::size_t>(hazard * shares_per_hazard_);
-  const auto begin = cumulative_.begin();
-  return static_cast<Unit>(
-      std::upper_bound(begin + guide_[share], begin + guide_[share + 1], hazard) - begin);
-}
-
-void KernelSampler::draw(Unit source, Stream stream, std::vector<Unit>& targets) const {
-  const auto wrap = [this](Unit position) {
-    return position < side_ ? position : position - side_;
-  };
-  const Unit source_row = source / side_, source_column = source % side_;
+void KernelSampler::draw(Unit centre, bool reaches_centre, Stream stream,
+                         std::vector<Unit>& targets) const {
   const std::size_t first = targets.size();
   std::size_t line_start = first;
   Unit line = 0;
-  for (double hazard = stream.exponential(); hazard < cumulative_.back();) {
-    const Unit offset = offset_at(hazard);
-    const Unit down = offset / side_, right = offset % side_;
-    if (down != line) {
+  for (double hazard = stream.exponential(); hazard < hazards_.length();) {
+    const Unit offset = hazards_.offset_at(hazard);
+    if (const Unit down = offset / hazards_.side(); down != line) {
       unwrap(targets.begin() + line_start, targets.end());
       line_start = targets.size();
       line = down;
     }
-    if (offset) targets.push_back(wrap(source_row + down) * side_ + wrap(source_column + right));
-    hazard = cumulative_[offset] + stream.exponential();
+    if (offset || reaches_centre) targets.push_back(hazards_.cell_at(centre, offset));
+    hazard = hazards_.end_of(offset) + stream.exponential();
   }
   unwrap(targets.begin() + line_start, targets.end());
   unwrap(targets.begin() + first, targets.end());
+}
+
+Rows AreaWiring::draw(Unit first, std::span<const std::int64_t> centres) const {
+  Rows rows;
+  Unit source = first;
+  for (const std::int64_t centre : centres) {
+    require(centre < cells_, "no such cell");
+    if (centre >= 0) kernel_.draw(centre, true, stream_.child(source), rows.targets);
+    rows.end_row();
+    ++source;
+  }
+  return rows;
 }
 
 Wiring::Wiring(Unit side, std::vector<std::uint8_t> inhibitory,
@@ -85,7 +81,7 @@ Rows Wiring::draw(Unit first, Unit last, int threads) const {
     Rows rows;
     for (Unit source = bound(member); source < bound(member + 1); ++source) {
       const KernelSampler& kernel = inhibitory_[source] ? from_inhibitory_ : from_excitatory_;
-      kernel.draw(source, stream_.child(source), rows.targets);
+      kernel.draw(source, false, stream_.child(source), rows.targets);
       rows.end_row();
     }
     shares[member] = std::move(rows);

@@ -5,10 +5,11 @@
 
 #include "support/random.hpp"
 #include "support/rows.hpp"
+#include "wiring/offset_table.hpp"
 
 namespace stdpnet {
 
-// Connects a source to each other cell of a torus independently, at a cost that follows the number
+// Connects a source to each cell of a torus independently, at a cost that follows the number
 // of synapses drawn. Laid end to end, the cells' hazards -ln(1 - p) form a line on which the
 // synapses are a Poisson process, so one exponential draw jumps straight to the next one.
 class KernelSampler {
@@ -16,16 +17,26 @@ class KernelSampler {
   // probability[rows down * side + columns right] is the chance of a synapse at that offset.
   KernelSampler(Unit side, const std::vector<double>& probability);
 
-  // Appends the source's targets in rising order.
-  void draw(Unit source, Stream stream, std::vector<Unit>& targets) const;
+  // Appends the targets around a cell, in rising order.
+  void draw(Unit centre, bool reaches_centre, Stream stream, std::vector<Unit>& targets) const;
 
  private:
-  Unit offset_at(double hazard) const;
+  OffsetTable hazards_;
+};
 
-  Unit side_;
-  std::vector<double> cumulative_;  // Hazard up to and including each offset.
-  std::vector<Unit> guide_;         // The first offset in each equal share of the total hazard.
-  double shares_per_hazard_;
+// From the units of another area onto a torus.
+class AreaWiring {
+ public:
+  AreaWiring(Unit side, const std::vector<double>& kernel, std::uint64_t seed)
+      : cells_(std::ssize(kernel)), kernel_(side, kernel), stream_(seed, Purpose::wiring) {}
+
+  // The rows of the sources from `first` on, each around its centre. A negative one has no row.
+  Rows draw(Unit first, std::span<const std::int64_t> centres) const;
+
+ private:
+  std::int64_t cells_;
+  KernelSampler kernel_;
+  Stream stream_;
 };
 
 class Wiring {

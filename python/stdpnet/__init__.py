@@ -8,6 +8,7 @@ __version__ = "0.3.0"
 # Names are imported on first use, so that the command line starts at once.
 _HOMES = {
     "Circuit": "circuits.circuit",
+    "CoupledRun": "run.coupled",
     "InputError": "errors",
     "Run": "run.run",
     "Simulation": "run.simulation",
@@ -17,11 +18,11 @@ _HOMES = {
     "decay": "experiments.decay.experiment",
     "drift": "experiments.drift.experiment",
     "find_patterns": "patterns.search",
-    "load": "run.run",
+    "load": "run.loading",
     "load_study": "experiments.study",
     "read_spikes": "run.reading",
-    "resume": "run.simulation",
-    "simulate": "run.simulation",
+    "resume": "run.batch",
+    "simulate": "run.batch",
     "stimulus_dependent_units": "run.analysis",
     "sweep": "experiments.sweep",
 }
@@ -39,12 +40,13 @@ if TYPE_CHECKING:
     from stdpnet.experiments.sweep import sweep as sweep
     from stdpnet.patterns.search import find_patterns as find_patterns
     from stdpnet.run.analysis import stimulus_dependent_units as stimulus_dependent_units
+    from stdpnet.run.batch import resume as resume
+    from stdpnet.run.batch import simulate as simulate
+    from stdpnet.run.coupled import CoupledRun as CoupledRun
+    from stdpnet.run.loading import load as load
     from stdpnet.run.reading import read_spikes as read_spikes
     from stdpnet.run.run import Run as Run
-    from stdpnet.run.run import load as load
     from stdpnet.run.simulation import Simulation as Simulation
-    from stdpnet.run.simulation import resume as resume
-    from stdpnet.run.simulation import simulate as simulate
     from stdpnet.spikes.trains import SpikeTrains as SpikeTrains
     from stdpnet.spiking.stimulus_table import StimulusTable as StimulusTable
 

@@ -48,7 +48,13 @@ def lower_case(value: Any) -> Any:
     return value.strip().lower() if isinstance(value, str) else value
 
 
+def _none_if_off(value: Any) -> Any:
+    """TOML has no way to write None."""
+    return None if value is False or lower_case(value) in ("off", "none") else value
+
+
 Listed = BeforeValidator(_as_list)
+OrOff = BeforeValidator(_none_if_off)
 Paired = BeforeValidator(_as_pair)
 AnyCase = BeforeValidator(lower_case)
 
@@ -61,6 +67,9 @@ Millivolts = Annotated[float, Field(ge=-1e4, le=1e4)]
 Share = Annotated[float, Field(ge=0, le=1)]
 Seed = Annotated[int, Field(ge=0, lt=2**63)]
 UnitId = Annotated[int, Field(ge=0)]
+_Coordinate = Annotated[float, Field(ge=0)]
+Position = Annotated[tuple[_Coordinate, _Coordinate], Paired]
+"""A row and a column."""
 
 
 def normalise_keys(settings: Mapping[str, Any]) -> dict[str, Any]:
@@ -82,7 +91,7 @@ def parse_assignments(assignments: Iterable[str], known: Collection[str]) -> dic
             raise InputError(f"--set {assignment} has no value. Write it as key=value.")
         try:
             settings[key] = tomllib.loads(f"value = {text}")["value"]
-        except (ValueError, RecursionError):
+        except ValueError, RecursionError:
             settings[key] = text.strip()
     settings = normalise_keys(settings)
     check_keys(settings, known)

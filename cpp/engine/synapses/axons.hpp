@@ -8,6 +8,8 @@
 // source keeps the state that its latest spike left, and a spike in flight the state that it found.
 
 #include <algorithm>
+#include <array>
+#include <numeric>
 #include <span>
 #include <vector>
 
@@ -32,21 +34,19 @@ class Axons {
 
   Axons(const Trace& trace, int spread) : trace_(trace), spread_(spread), waves_(spread + 1) {}
 
+  void set_trace(const Trace& trace) { trace_ = trace; }
+
   std::size_t size() const { return rows_.size(); }
   const Row& whole_row(Unit source) const { return rows_[source]; }
   const std::vector<Unit>& occupied() const { return occupied_; }  // The rows that are not empty.
 
   // The next source has this many synapses of each lag.
   void add_source(std::span<const std::uint32_t> by_lag) {
-    std::uint32_t count = 0;
-    if (spread_) first_branch_.push_back(static_cast<std::uint32_t>(branches_.size()));
-    for (std::uint8_t lag = 0; lag <= spread_; ++lag) {
-      count += by_lag[lag];
-      for (std::uint32_t left = by_lag[lag]; spread_ && left; left -= branches_.back().count) {
-        branches_.push_back({lag, static_cast<std::uint8_t>(std::min(left, kLongestBranch))});
-      }
+    const std::uint32_t count = std::accumulate(by_lag.begin(), by_lag.begin() + spread_ + 1, 0u);
+    if (spread_) {
+      first_branch_.push_back(static_cast<std::uint32_t>(branches_.size()));
+      append_branches(by_lag, branches_);
     }
-    if (spread_) branches_.push_back(kEnd);
     if (count) occupied_.push_back(static_cast<Unit>(rows_.size()));
     rows_.push_back({.start = count ? synapses_ : 0, .count = count, .tick = -spread_, .trace{}});
     synapses_ += count;
@@ -85,7 +85,43 @@ class Axons {
       synapses_ += row.count;
     }
     std::erase_if(occupied_, [this](Unit source) { return rows_[source].count == 0; });
-    for (int age = 0; age < spread_; ++age) aim(waves_[age], age + 1);
+    aim_all();
+  }
+
+  // Makes room for synapses that are sorted by source and lag. Calls locate(birth, start, count)
+  // for each in turn, with where the synapses of its source and lag have been so far.
+  template <class Locate>
+  void extend(std::span<const Birth> births, int least_delay, Locate locate) {
+    std::vector<Branch> branches;
+    branches.reserve(spread_ ? branches_.size() + births.size() : 0);
+    std::array<std::uint32_t, model::kLongestDelay> by_lag, starts;
+    const auto lags = std::span(by_lag).first(spread_ + 1);
+    std::uint32_t earlier = 0;
+    auto birth = births.begin();
+    occupied_.clear();
+    synapses_ = 0;
+    for (Unit source = 0; source < rows_.size(); ++source) {
+      Row& row = rows_[source];
+      count_by_lag(source, lags);
+      std::exclusive_scan(lags.begin(), lags.end(), starts.begin(), earlier);
+      starts[lags.size()] = earlier += row.count;
+      for (; birth < births.end() && birth->source == source; ++birth) {
+        const int lag = birth->delay - least_delay;
+        require(lag >= 0 && lag <= spread_, "a new synapse's delay is outside its projection's");
+        locate(*birth, starts[lag], starts[lag + 1] - starts[lag]);
+        ++by_lag[lag];
+        ++row.count;
+      }
+      if (spread_) {
+        first_branch_[source] = static_cast<std::uint32_t>(branches.size());
+        append_branches(lags, branches);
+      }
+      if (row.count) occupied_.push_back(source);
+      row.start = row.count ? synapses_ : 0;
+      synapses_ += row.count;
+    }
+    branches_ = std::move(branches);
+    aim_all();
   }
 
   // Makes `tick` the new tick 0.
@@ -130,7 +166,7 @@ class Axons {
         take(flights.back().found, tick - 1 - age);
       }
     }
-    for (int age = 0; age < spread_; ++age) aim(waves_[age], age + 1);
+    aim_all();
   }
 
  private:
@@ -153,6 +189,26 @@ class Axons {
 
   static constexpr std::uint32_t kLongestBranch = 255;  // More synapses of one lag take several.
   static constexpr Branch kEnd{.lag = 255, .count = 0};
+
+  void append_branches(std::span<const std::uint32_t> by_lag, std::vector<Branch>& branches) const {
+    for (std::uint8_t lag = 0; lag <= spread_; ++lag) {
+      for (std::uint32_t left = by_lag[lag]; left; left -= branches.back().count) {
+        branches.push_back({lag, static_cast<std::uint8_t>(std::min(left, kLongestBranch))});
+      }
+    }
+    branches.push_back(kEnd);
+  }
+
+  void count_by_lag(Unit source, std::span<std::uint32_t> by_lag) const {
+    if (!spread_) {
+      by_lag[0] = rows_[source].count;
+      return;
+    }
+    std::ranges::fill(by_lag, 0);
+    for (const Branch* branch = &branches_[first_branch_[source]]; branch->count; ++branch) {
+      by_lag[branch->lag] += branch->count;
+    }
+  }
 
   void make_room(std::size_t rows) {
     if (listed_sources_.size() > rows) return;
@@ -250,6 +306,10 @@ class Axons {
     }
     *kept = kEnd;
     return total;
+  }
+
+  void aim_all() {
+    for (int age = 0; age < spread_; ++age) aim(waves_[age], age + 1);
   }
 
   // Lays out the branches that a wave has yet to reach, so that later steps read them in order.

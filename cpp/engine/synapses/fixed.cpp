@@ -10,8 +10,8 @@ FixedSynapses::FixedSynapses(const Site& site)
       dense_(STDPNET_DISPATCH(engine_kernels, site.instruction_set), targets_.count()),
       excitatory_(places_->size() + 1),
       inhibitory_(places_->size() + 1),
-      firing_dense_(site.unit_count + kRowsAtOnce),
-      firing_sparse_(site.unit_count) {}
+      firing_dense_(site.source_count + kRowsAtOnce),
+      firing_sparse_(site.source_count) {}
 
 void FixedSynapses::add(const Synapses& synapses) {
   const UnitRange units = places_->units();
@@ -47,6 +47,10 @@ void FixedSynapses::read(Unit source, int, Synapses& out) {
   if (row.kind == kSparse) sparse_.read(row.start, append);
   append_merged({excitatory_.data(), excitatory_end}, {inhibitory_.data(), inhibitory_end},
                 out.targets);
+}
+
+void FixedSynapses::lose_sources(std::span<const Unit> sources, int) {
+  for (const Unit source : sources) rows_[source] = {kEmpty, 0};
 }
 
 void FixedSynapses::prepare(const SpikeList& arrived, int) {

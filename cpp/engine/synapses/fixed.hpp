@@ -22,6 +22,7 @@ class FixedSynapses final : public Store {
   void add(const Synapses& synapses) override;
   std::size_t sources() const override { return rows_.size(); }
   void read(Unit source, int tick, Synapses& out) override;
+  void lose_sources(std::span<const Unit> sources, int tick) override;
 
   void prepare(const SpikeList& arrived, int tick) override;
   void transmit(const Traffic& traffic) override;

@@ -14,12 +14,18 @@ class GenericSynapses final : public PlasticSynapses<model::SourceTrace<Rule>> {
   using Base = PlasticSynapses<model::SourceTrace<Rule>>;
 
  public:
-  GenericSynapses(const Site& site, const Rule& rule, bool log_prunings)
-      : Base(site, rule.source, Base::options_of(rule, log_prunings)),
+  GenericSynapses(const Site& site, const Rule& rule)
+      : Base(site, rule.source, Base::first_values_of(rule)),
         rule_(rule),
         history_(rule.target, places_->size()) {}
 
   std::unique_ptr<Store> copy() const override { return std::make_unique<GenericSynapses>(*this); }
+
+  void retune(const Rule& rule) {
+    this->retune_sources(rule.source, Base::first_values_of(rule));
+    rule_ = rule;
+    history_.set_trace(rule.target);
+  }
 
   bool gives_weighted_input() const override { return kWeighted; }
 
@@ -105,10 +111,8 @@ class GenericSynapses final : public PlasticSynapses<model::SourceTrace<Rule>> {
 };
 
 template <model::Rule Rule>
-StoreKind generic_store(const Rule& rule, bool log_prunings) {
-  return {[=](const Site& site) {
-    return std::make_unique<GenericSynapses<Rule>>(site, rule, log_prunings);
-  }};
+StoreKind generic_store(const Rule& rule) {
+  return plastic_kind<GenericSynapses<Rule>>(rule);
 }
 
 }  // namespace stdpnet

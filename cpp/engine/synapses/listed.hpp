@@ -31,17 +31,31 @@ class ListedSynapses final : public Store {
             "every synapse needs a weight");
     const UnitRange units = places_->units();
     for (std::size_t row = 0; row < synapses.size(); ++row) {
-      for (const Unit& target : synapses.within(row, units.first, units.end())) {
+      const auto own = synapses.within(row, units.first, units.end());
+      rows_.push_back({.start = entries_.size(), .count = own.size()});
+      require(rows_.back().count == own.size(), "a unit has too many synapses");
+      for (const Unit& target : own) {
         const std::size_t index = &target - synapses.targets.data();
         const Place slot = delays_.lag_in(synapses, index) * targets_.count();
         entries_.push_back(slot + places_->of(target) - targets_.first);
         if constexpr (kWeighted) weights_.push_back(synapses.weights[index]);
       }
-      starts_.push_back(entries_.size());
     }
   }
 
-  std::size_t sources() const override { return starts_.size() - 1; }
+  std::size_t sources() const override { return rows_.size(); }
+
+  void lose_sources(std::span<const Unit> sources, int) override {
+    for (const Unit source : sources) rows_[source].count = 0;
+  }
+
+  bool holds(Unit source, Place target) const override {
+    bool found = false;
+    for_each(source, [&](std::uint32_t entry, Amount) {
+      found |= targets_.first + entry % targets_.count() == target;
+    });
+    return found;
+  }
 
   void read(Unit source, int, Synapses& out) override {
     for_each(source, [&](std::uint32_t entry, Amount amount) {
@@ -56,8 +70,8 @@ class ListedSynapses final : public Store {
   void prepare(const SpikeList& arrived, int) override {
     constexpr std::size_t kInALine = 16;
     for (const Unit source : arrived) {
-      const std::size_t first = starts_[source],
-                        end = std::min(starts_[source + 1], first + 4 * kInALine);
+      const std::size_t first = rows_[source].start,
+                        end = first + std::min<std::size_t>(rows_[source].count, 4 * kInALine);
       for (std::size_t index = first; index < end; index += kInALine) {
         __builtin_prefetch(&entries_[index]);
       }
@@ -90,6 +104,11 @@ class ListedSynapses final : public Store {
   }
 
  private:
+  struct Row {
+    std::uint64_t start : 38;
+    std::uint64_t count : 26;
+  };
+
   static constexpr bool kWeighted = std::is_floating_point_v<Amount>;
 
   static Amount* channel_of(const Traffic& traffic) {
@@ -104,7 +123,8 @@ class ListedSynapses final : public Store {
   void for_each(Unit source, Visit visit) const {
     const std::uint32_t* const entries = entries_.data();
     const float* const weights = weights_.data();
-    for (std::size_t index = starts_[source], end = starts_[source + 1]; index < end; ++index) {
+    const Row row = rows_[source];
+    for (std::size_t index = row.start, end = index + row.count; index < end; ++index) {
       visit(entries[index], kWeighted ? static_cast<Amount>(weights[index]) : Amount{1});
     }
   }
@@ -127,7 +147,7 @@ class ListedSynapses final : public Store {
   std::shared_ptr<const Places> places_;
   PlaceRange targets_;
   Delays delays_;
-  std::vector<std::size_t> starts_{0};
+  std::vector<Row> rows_;
   Buffer<std::uint32_t> entries_;  // Where each synapse adds to the ring, if its first slot is due.
   Buffer<float> weights_;
   std::vector<Amount> ring_;

@@ -9,6 +9,7 @@
 
 #include "engine/synapses/axons.hpp"
 #include "engine/synapses/replay.hpp"
+#include "model/regrowth.hpp"
 #include "support/buffer.hpp"
 
 namespace stdpnet {
@@ -21,8 +22,7 @@ template <model::Trace SourceTrace>
 class PlasticSynapses : public Store {
  public:
   void add(const Synapses& synapses) final {
-    require(keys_.size() + synapses.targets.size() < std::numeric_limits<std::uint32_t>::max(),
-            "too many plastic synapses");
+    require_room_for(synapses.targets.size());
     const auto is_living = [](std::uint8_t A) { return (A == 1) | (A == 2) | (A == 4); };
     require(std::ranges::all_of(synapses.activations, is_living),
             "a plastic synapse needs an activation of 1, 2 or 4");
@@ -37,11 +37,55 @@ class PlasticSynapses : public Store {
 
   void remove(const Rows& rows) final {
     for (const Unit source : axons_.occupied()) {
-      const Row& row = axons_.whole_row(source);
-      for (std::uint32_t& key : std::span(&keys_[row.start], row.count)) {
-        if (std::ranges::binary_search(rows[source], unit_of(key))) set_level(key, 0, tally_);
-      }
+      lose(source, 0, [&](Place target) {
+        return std::ranges::binary_search(rows[source], places_->unit_at(target));
+      });
     }
+  }
+
+  void lose_sources(std::span<const Unit> sources, int tick) final {
+    for (const Unit source : sources) lose(source, tick, [](Place) { return true; });
+  }
+
+  void lose_targets(std::span<const std::uint8_t> marks, int tick) final {
+    for (const Unit source : axons_.occupied()) {
+      lose(source, tick, [marks](Place target) { return marks[target]; });
+    }
+  }
+
+  bool holds(Unit source, Place target) const final {
+    std::uint32_t found = 0;
+    for (const std::uint32_t key : keys_of(source)) found |= target_of(key) == target ? key : 0;
+    return found & kActivationMask;
+  }
+
+  std::uint32_t stored_count(Unit source) const final { return axons_.whole_row(source).count; }
+
+  void compact() final {
+    if (tally_.levels[0]) drop_pruned();
+  }
+
+  void grow(std::span<const Birth> births) final {
+    require_room_for(births.size());
+    std::vector<std::uint32_t> positions;  // Before any has moved.
+    const auto locate = [&](const Birth& birth, std::uint32_t start, std::uint32_t count) {
+      const std::uint32_t key = key_of(places_->of(birth.target), 0);
+      const auto is_before = [key](std::uint32_t other) { return other < key; };
+      positions.push_back(start + std::count_if(&keys_[start], &keys_[start + count], is_before));
+    };
+    axons_.extend(births, delays_.least, locate);
+
+    std::size_t end = keys_.size();
+    keys_.resize(end + births.size());
+    values_.resize(keys_.size());
+    for (std::size_t index = births.size(); index-- > 0; end = positions[index]) {
+      const std::size_t position = positions[index];
+      std::copy_backward(&keys_[position], &keys_[end], &keys_[end + index + 1]);
+      std::copy_backward(&values_[position], &values_[end], &values_[end + index + 1]);
+      keys_[position + index] = key_of(places_->of(births[index].target), model::kRegrownLevel);
+      values_[position + index] = first_values_[model::kRegrownLevel];
+    }
+    tally_.levels[model::kRegrownLevel] += std::ssize(births);
   }
 
   void read(Unit source, int tick, Synapses& out) override {
@@ -110,9 +154,11 @@ class PlasticSynapses : public Store {
 
   std::int64_t living_as_stored() const final { return std::ssize(keys_) - tally_.levels[0]; }
 
-  void take_prunings(std::vector<Pruning>& out) final {
+  void log_prunings(bool logs) final { log_prunings_ = logs; }
+
+  void take_prunings(std::vector<SynapseEvent>& out) final {
     out.insert(out.end(), tally_.prunings.begin(), tally_.prunings.end());
-    tally_.prunings = std::vector<Pruning>();
+    tally_.prunings = std::vector<SynapseEvent>();
   }
 
   void save(NetworkState& state, RuleMemory& memory) const final {
@@ -134,33 +180,43 @@ class PlasticSynapses : public Store {
   using Row = typename Axons<SourceTrace>::Row;
   using Column = std::vector<float> Synapses::*;
 
-  struct Options {
-    std::array<float, model::kTopLevel + 1> first_values;  // By level.
-    Column value_column;                                   // Where values come and go.
-    bool log_prunings;
-  };
+  using FirstValues = std::array<float, model::kTopLevel + 1>;  // By level.
 
   template <model::Rule Rule>
-  static Options options_of(const Rule& rule, bool log_prunings) {
-    Options options{{}, &Synapses::values, log_prunings};
+  static FirstValues first_values_of(const Rule& rule) {
+    FirstValues values{};
     for (int level = 1; level <= model::kTopLevel; ++level) {
-      options.first_values[level] = static_cast<float>(rule.first_value(level));
+      values[level] = static_cast<float>(rule.first_value(level));
     }
-    return options;
+    return values;
   }
 
-  PlasticSynapses(const Site& site, const SourceTrace& trace, const Options& options)
+  // The values come and go in `value_column`.
+  PlasticSynapses(const Site& site, const SourceTrace& trace, const FirstValues& first_values,
+                  Column value_column = &Synapses::values)
       : places_(site.places),
         axons_(trace, site.delays.spread()),
         delays_(site.delays),
-        first_values_(options.first_values),
-        value_column_(options.value_column),
-        log_prunings_(options.log_prunings),
+        first_values_(first_values),
+        value_column_(value_column),
         copied_keys_(places_->size()),
         copied_values_(places_->size()),
         behind_rows_(kAtOnce + places_->size() + kRowsAhead),
         behind_sources_(kAtOnce + places_->size()) {
     static_assert(kMostPlaces <= Place{1} << (32 - kActivationBits));
+  }
+
+  void retune_sources(const SourceTrace& trace, const FirstValues& first_values) {
+    axons_.set_trace(trace);
+    first_values_ = first_values;
+  }
+
+  // Replaces each value by change(synapse).
+  template <class Change>
+  void change_values(Change change) {
+    for (std::uint32_t position = 0; position < keys_.size(); ++position) {
+      values_[position] = static_cast<float>(change(synapse_at(stored(), position)));
+    }
   }
 
   // Brings rows of `arrays` up to `tick`, at which their sources do not fire. They lie end to end.
@@ -249,6 +305,36 @@ class PlasticSynapses : public Store {
 
   PlasticArrays copied() { return {copied_keys_.data(), copied_values_.data()}; }
 
+  std::span<const std::uint32_t> keys_of(Unit source) const {
+    const Row& row = axons_.whole_row(source);
+    return {&keys_[row.start], row.count};
+  }
+
+  void require_room_for(std::size_t synapses) const {
+    require(keys_.size() + synapses < std::numeric_limits<std::uint32_t>::max(),
+            "too many plastic synapses");
+  }
+
+  // Takes out the source's synapses onto the places for which is_lost(place) holds.
+  template <class IsLost>
+  void lose(Unit source, int tick, IsLost is_lost) {
+    bool loses_any = false;
+    for (const std::uint32_t key : keys_of(source)) loses_any |= is_lost(target_of(key));
+    if (!loses_any) return;
+
+    if (log_prunings_) {  // Some may have been pruned since the row last caught up.
+      Tally missed;
+      current(source, tick, missed);
+      for (const SynapseEvent& pruning : missed.prunings) {
+        if (is_lost(places_->of(pruning.target))) tally_.prunings.push_back(pruning);
+      }
+    }
+    const Row& row = axons_.whole_row(source);
+    for (std::uint32_t& key : std::span(&keys_[row.start], row.count)) {
+      if (is_lost(target_of(key))) set_level(key, 0, tally_);
+    }
+  }
+
   void add_row(const Synapses& synapses, std::size_t first, std::size_t count) {
     const std::vector<float>& values = synapses.*value_column_;
     const auto add_synapse = [&](std::size_t index) {
@@ -326,9 +412,9 @@ class PlasticSynapses : public Store {
   }
 
   Delays delays_;
-  std::array<float, model::kTopLevel + 1> first_values_;
+  FirstValues first_values_;
   Column value_column_;
-  bool log_prunings_;
+  bool log_prunings_ = false;
   Step epoch_start_ = 0;
   int tick_ = 0;  // Of the next step.
 
@@ -339,5 +425,16 @@ class PlasticSynapses : public Store {
   Buffer<Row> behind_rows_;
   Buffer<Unit> behind_sources_;
 };
+
+// The kind of a plastic store that is made from a site and these, and retuned with these alone.
+template <class Plastic, class... Parameters>
+StoreKind plastic_kind(const Parameters&... parameters) {
+  const auto retune = [=](Store& store) {
+    auto* const plastic = dynamic_cast<Plastic*>(&store);
+    require(plastic != nullptr, "a group cannot change to another rule");
+    plastic->retune(parameters...);
+  };
+  return {[=](const Site& site) { return std::make_unique<Plastic>(site, parameters...); }, retune};
+}
 
 }  // namespace stdpnet

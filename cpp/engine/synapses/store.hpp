@@ -31,6 +31,12 @@ struct Settling {
   const float* gains;  // By place, if synaptic scaling is due.
 };
 
+struct Birth {
+  Unit source;
+  Unit target;
+  std::uint8_t delay;
+};
+
 // One projection's synapses onto one block of units, in rows by source.
 class Store {
  public:
@@ -41,8 +47,12 @@ class Store {
   virtual void add(const Synapses& synapses) = 0;
   virtual std::size_t sources() const = 0;
 
-  // Takes out those of the listed synapses that it holds. There is a row for every unit.
-  virtual void remove(const Rows&) { require(false, "only plastic synapses can be removed"); }
+  // Takes out all synapses of these sources. A spike that a synapse has yet to see is lost, but
+  // only `recall` makes a store that does not learn forget it.
+  virtual void lose_sources(std::span<const Unit> sources, int tick) = 0;
+
+  // Only regrowth asks, and only of stores that can join two excitatory units.
+  virtual bool holds(Unit /*source*/, Place /*target*/) const { return false; }
 
   // Appends the living synapses of one source as they stand at `tick`, or as stored if it is 0.
   // Where their delays differ, it appends those too, and the targets may be out of order.
@@ -55,7 +65,7 @@ class Store {
   virtual void prepare(const SpikeList& /*arrived*/, int /*tick*/) {}
   virtual void transmit(const Traffic& traffic) = 0;
 
-  // For a store that does not learn, and has been filled or restored in the middle of a run.
+  // For a store that does not learn, and has been filled, restored or changed during a run.
   virtual void recall(const InFlight&) {}
 
   // The rest concerns only stores that learn.
@@ -64,6 +74,17 @@ class Store {
 
   // Brings every synapse up to the tick, and starts an epoch there.
   virtual void settle(const Settling&) {}
+
+  // Takes out those of the listed synapses that it holds. There is a row for every source.
+  virtual void remove(const Rows&) {}
+  virtual void lose_targets(std::span<const std::uint8_t> /*marks_by_place*/, int /*tick*/) {}
+
+  // Drops the pruned synapses, which `stored_count` includes and `grow` cannot have.
+  virtual void compact() {}
+  virtual std::uint32_t stored_count(Unit /*source*/) const { return 0; }
+
+  // As an epoch starts. They are sorted by source, then by delay, and then by target.
+  virtual void grow(std::span<const Birth>) {}
 
   // Nothing, unless it holds that synapse and the synapse is living.
   virtual std::optional<model::Synapse> probe(Unit /*source*/, Unit /*target*/, int /*tick*/) {
@@ -74,8 +95,8 @@ class Store {
   virtual void add_tally(int /*tick*/, Tally& /*total*/) {}
   virtual std::int64_t living_as_stored() const { return 0; }
 
-  // Moves out the log of pruned synapses.
-  virtual void take_prunings(std::vector<Pruning>& /*out*/) {}
+  virtual void log_prunings(bool) {}
+  virtual void take_prunings(std::vector<SynapseEvent>& /*out*/) {}
 
   // What it knows of the units' recent spikes. The synapses themselves go through `read` and `add`.
   virtual void save(NetworkState&, RuleMemory&) const {}

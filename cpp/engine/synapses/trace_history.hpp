@@ -15,6 +15,8 @@ class TraceHistory {
 
   TraceHistory(const Trace& trace, Place places) : trace_(trace), records_(places) {}
 
+  void set_trace(const Trace& trace) { trace_ = trace; }
+
   Value at_epoch_start(Place place) const { return records_[place].at_epoch_start; }
   Dated<Value> latest(Place place) const { return records_[place].latest; }
   bool firing(Place place) const { return records_[place].firing; }

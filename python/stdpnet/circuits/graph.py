@@ -27,11 +27,20 @@ class Units(Columns):
     row: NDArray[np.int64]
     column: NDArray[np.int64]
     size: int
+    dead: NDArray[np.bool_] | None = None
+    """None while all are alive."""
+
+    @property
+    def alive(self) -> NDArray[np.bool_]:
+        return np.ones(len(self), bool) if self.dead is None else ~self.dead
 
     @property
     def candidates(self) -> NDArray[np.bool_]:
-        """The excitatory units that are not input units."""
-        return ~self.inhibitory & ~self.is_input
+        """The living excitatory units that are not input units."""
+        return ~self.inhibitory & ~self.is_input & self.alive
+
+    def with_living(self, alive: NDArray[np.bool_]) -> Units:
+        return replace(self, dead=None if alive.all() else ~alive)
 
 
 class Degrees(NamedTuple):
@@ -92,7 +101,7 @@ class Synapses(Columns):
     def __repr__(self) -> str:
         return super().__repr__().replace("own_", "")
 
-    def to_frame(self) -> "pd.DataFrame":
+    def to_frame(self) -> pd.DataFrame:
         return super().to_frame().rename(columns=lambda name: name.removeprefix("own_"))
 
     @cached_property
@@ -124,7 +133,7 @@ class Synapses(Columns):
         )
         return Degrees(*counts)
 
-    def touching(self, units: NDArray[np.bool_], least_activation: int = 0) -> "Synapses":
+    def touching(self, units: NDArray[np.bool_], least_activation: int = 0) -> Synapses:
         """Those with one of the masked units at either end."""
         if len(self.attributes()) > 1:
             is_touching = units.repeat(self.out_degree) | units.take(self.post)
@@ -132,13 +141,13 @@ class Synapses(Columns):
         columns = _core.select_touching(*self._rows, units=units, least_activation=least_activation)
         return Synapses(*columns, self.unit_count, usual=self.usual)
 
-    def classed(self, strong_from: float) -> "Synapses":
+    def classed(self, strong_from: float) -> Synapses:
         """With the activations that their weights resemble, if so many mV count as strong."""
         least = np.float32(strong_from)  # As the core rounds it.
         level = (self.weight >= least / 2).view(np.uint8) + (self.weight >= least).view(np.uint8)
         return replace(self, activation=np.uint8(1) << level)
 
-    def merged(self, others: "Synapses") -> "Synapses":
+    def merged(self, others: Synapses) -> Synapses:
         """With other synapses of the same network."""
         keys = [part.pre.astype(np.int64) * self.unit_count + part.post for part in (self, others)]
         order = np.argsort(np.concatenate(keys), kind="stable")
@@ -148,11 +157,11 @@ class Synapses(Columns):
             columns[name] = np.concatenate(parts)[order]
         return replace(self, **columns)
 
-    def activation_of(self, others: "Synapses") -> NDArray[np.uint8]:
+    def activation_of(self, others: Synapses) -> NDArray[np.uint8]:
         """What each of the others' synapses has here: 0 if it is absent."""
         return _core.look_up(*self._rows, sought_offsets=others.offsets, sought_targets=others.post)
 
-    def alongside(self, piece: "Synapses") -> "Synapses":
+    def alongside(self, piece: Synapses) -> Synapses:
         """Those whose sources lie within the range of the piece's."""
         return (
             self.of_sources(piece.pre[0], piece.pre[-1] + 1)
@@ -160,12 +169,12 @@ class Synapses(Columns):
             else self.of_sources(0, 0)
         )
 
-    def of_sources(self, first: int, last: int) -> "Synapses":
+    def of_sources(self, first: int, last: int) -> Synapses:
         rows = slice(*self.offsets[[first, last]])
         columns: dict[str, Any] = {name: column[rows] for name, column in self.arrays().items()}
         return replace(self, **columns)
 
-    def to_sparse(self) -> "csr_array[np.uint8]":
+    def to_sparse(self) -> csr_array[np.uint8]:
         """Activations, with a row for each source."""
         from scipy.sparse import csr_array
 
@@ -184,7 +193,7 @@ class Synapses(Columns):
 
 def to_networkx(
     synapses: Synapses, nodes: NDArray[Any], attributes: dict[str, NDArray[Any]]
-) -> "nx.DiGraph[int]":
+) -> nx.DiGraph[int]:
     """`attributes` are by unit, and include `row` and `column`, which also make up `pos`."""
     import networkx as nx
 

@@ -14,8 +14,9 @@ from stdpnet.files import reading, set_aside
 from stdpnet.jobs.job import Job, Outcome
 from stdpnet.jobs.keys import against_baseline, input_changed, make_key
 from stdpnet.run import resources
-from stdpnet.run.run import Run, load
-from stdpnet.run.simulation import resume, simulate
+from stdpnet.run.batch import resume, simulate
+from stdpnet.run.loading import load
+from stdpnet.run.run import Run
 from stdpnet.runfile.journal import FileInUse
 from stdpnet.runfile.schema import DamagedRun
 from stdpnet.spiking.protocol import Protocol, make_protocol

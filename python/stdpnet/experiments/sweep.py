@@ -17,7 +17,7 @@ from stdpnet.experiments.spiking_job import spiking_job
 from stdpnet.files import PathLike
 from stdpnet.jobs.job import Job
 from stdpnet.jobs.runner import Runner
-from stdpnet.spiking.protocol import anchor_stimulus_files
+from stdpnet.spiking.entries import anchor_stimulus_files
 
 
 def sweep(

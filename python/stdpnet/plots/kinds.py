@@ -15,9 +15,10 @@ from stdpnet.files import PathLike, new_file
 from stdpnet.patterns.results import Patterns
 from stdpnet.plots.registry import KINDS
 from stdpnet.plots.sweeps import read_table
+from stdpnet.run.loading import load
 from stdpnet.run.patterns import search_files
 from stdpnet.run.reading import listed
-from stdpnet.run.run import Run, load
+from stdpnet.run.run import Run
 
 _SEARCH_OPTIONS = ("start", "stop", "units")
 _SOURCES = {Run: "run", Patterns: "patterns", pd.DataFrame: "sweep"}

@@ -15,8 +15,9 @@ from stdpnet.patterns.results import Patterns
 from stdpnet.plots.description import caption_of, model_in_words, settings_in_force
 from stdpnet.plots.kinds import figure, files_of
 from stdpnet.plots.registry import KINDS
+from stdpnet.run.loading import load
 from stdpnet.run.patterns import search_briefly
-from stdpnet.run.run import Run, load
+from stdpnet.run.run import Run
 from stdpnet.times import format_ms
 
 

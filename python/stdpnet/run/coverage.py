@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 Window = tuple[int, int]
 
 
-def recorded_windows(run: "Run") -> list[Window]:
+def recorded_windows(run: Run) -> list[Window]:
     """In order, and with those that touch joined."""
     end = run.duration
     planned = run.config.record_windows
@@ -32,11 +32,11 @@ def recorded_windows(run: "Run") -> list[Window]:
 
 
 def coverage(
-    run: "Run", start: str | None = None, stop: str | None = None, units: Any = None
+    run: Run, start: str | None = None, stop: str | None = None, units: Any = None
 ) -> SpikeTrains:
     """What `spikes` would cover, without the spikes. All that is named must have been recorded."""
     windows, time_notes = _windows(run, start, stop)
-    chosen, unit_notes = _units(run, units)
+    chosen, unit_notes = _units(run, units, windows[0][0])
     stretches = None
     if len(windows) > 1:
         starts, stops = np.transpose(windows)
@@ -52,7 +52,7 @@ def coverage(
     )
 
 
-def _windows(run: "Run", start: str | None, stop: str | None) -> tuple[list[Window], list[str]]:
+def _windows(run: Run, start: str | None, stop: str | None) -> tuple[list[Window], list[str]]:
     first, last = run.window(start, stop)
     recorded = recorded_windows(run)
     if first == last or recorded == [(0, run.duration)]:
@@ -71,12 +71,17 @@ def _windows(run: "Run", start: str | None, stop: str | None) -> tuple[list[Wind
     return [(begin, end)], [] if (begin, end) == (first, last) else [fact]
 
 
-def _units(run: "Run", units: Any) -> tuple[NDArray[np.bool_], list[str]]:
+def _units(run: Run, units: Any, start: int) -> tuple[NDArray[np.bool_], list[str]]:
+    """Units that are dead from the start on are left out, unless they are named by id."""
+    alive = run.units.alive
+    if not alive.all():
+        dead = run.deaths()
+        alive[dead.units[dead.times > start]] = True
     recorded = run.recorded_units
     fact = f"{run.name} recorded the spikes of only {recorded.sum():,} of {len(recorded):,} units."
     if units is None or (isinstance(units, str) and units.strip().lower() == "all"):
-        return recorded, [] if recorded.all() else [fact]
-    chosen = run.unit_mask(units)
+        return recorded & alive, [] if recorded.all() else [fact]
+    chosen = run.unit_mask(units, alive=alive)
     if (missing := chosen & ~recorded).any():
         raise InputError(
             f"The spikes of unit {missing.argmax()} were not recorded. {fact} "

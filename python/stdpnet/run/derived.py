@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 
 def count_responses(
-    run: "Run", start: str | None = None, stop: str | None = None, units: Any = None
+    run: Run, start: str | None = None, stop: str | None = None, units: Any = None
 ) -> Responses:
     """Spike counts during each presentation that lies within the window.
 
@@ -31,7 +31,7 @@ def count_responses(
 
     counts = np.zeros((len(shown), chosen.sum()), np.int32)
     column = np.cumsum(chosen) - 1
-    for piece in run.spike_pieces(format_ms(shown.onsets[0]), format_ms(ends.max()), chosen):
+    for piece in run.spike_pieces(format_ms(shown.onsets[0]), format_ms(int(ends.max())), chosen):
         begins, stops = piece.times.searchsorted([shown.onsets, ends])
         for trial in np.flatnonzero(begins < stops):
             fired = column[piece.units[begins[trial] : stops[trial]]]
@@ -40,7 +40,7 @@ def count_responses(
 
 
 def trace_synapses(
-    run: "Run", pre: ArrayLike, post: ArrayLike, stop: str | None = None, interval: str = "10ms"
+    run: Run, pre: ArrayLike, post: ArrayLike, stop: str | None = None, interval: str = "10ms"
 ) -> Probes:
     """What probes of any plastic synapses would show, worked out from their units' spikes."""
     pairs = np.stack([np.ravel(pre), np.ravel(post)])

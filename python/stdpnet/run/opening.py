@@ -9,42 +9,48 @@ from pathlib import Path
 from typing import Any
 
 from stdpnet.files import PathLike, check_writable, numbered_names, writing
-from stdpnet.run.resources import plan_resources
+from stdpnet.run.resources import blocks_by_area, plan_resources
 from stdpnet.run.signals import HeldSignals
 from stdpnet.runfile import checkpoint, header, migration, reader
+from stdpnet.runfile.ensemble import Ensemble
 from stdpnet.runfile.recorder import Recorder
 from stdpnet.runfile.recording import Recording
 from stdpnet.runfile.storage import Storage, draft_of, refuse_if_in_use
-from stdpnet.spiking.config import Config
-from stdpnet.spiking.network import Network
-from stdpnet.spiking.protocol import Protocol
+from stdpnet.spiking.areas import ONLY_AREA, Plan, change_areas, naming
+from stdpnet.spiking.network import Network, begin_due_phases, share_deaths
 
 
 def start(
-    protocol: Protocol,
+    plan: Plan,
     out: PathLike | None,
     force: bool,
     threads: int | None,
     signals: HeldSignals,
     shown: bool = False,
-) -> Recorder:
-    with _new_file(out, force, protocol.input_files) as storage:
-        threads = plan_resources(protocol, 0, out, threads, shown)
-        protocol.check()
-        network = Network(protocol, threads)
-        network.wire(signals.watched(protocol.wiring(threads)))
-        recorder = Recorder.begin(network, storage, signals.watched)
-        recorder.save()
-    return recorder
+) -> Ensemble:
+    with _new_file(out, force, plan.input_files) as storage:
+        threads = plan_resources(plan, 0, out, threads, shown)
+        plan.check()
+        networks = _unwired(plan, threads)
+        recorders = {}
+        for name, network in networks.items():
+            with naming(name):
+                network.wire(plan.areas[name].wiring(threads), signals.watched)
+                section = storage and header.section_of(storage, name, create=True)
+                recorders[name] = Recorder.begin(network, section, signals.watched)
+        begin_due_phases(list(networks.values()))
+        ensemble = Ensemble(recorders, storage, plan.seed)
+        ensemble.save()
+    return ensemble
 
 
-def branch(network: Network, past: Recorder, out: PathLike | None, force: bool) -> Recorder:
+def branch(
+    networks: Mapping[str, Network], past: Ensemble, out: PathLike | None, force: bool
+) -> Ensemble:
     """Only a branch with a file of its own needs a copy of the past."""
-    with _new_file(out, force, [past.path, *network.protocol.input_files]) as storage:
-        recording = past.recording.copy_into(storage) if storage else past.recording.branch()
-        recorder = Recorder(network, recording, storage)
-        recorder.save()
-    return recorder
+    inputs = [file for network in networks.values() for file in network.protocol.input_files]
+    with _new_file(out, force, [past.path, *inputs]) as storage:
+        return _continued(networks, past, storage)
 
 
 def restore(
@@ -56,20 +62,26 @@ def restore(
     threads: int | None,
     signals: HeldSignals,
     shown: bool,
-) -> Recorder:
+) -> Ensemble:
     """Goes on in the same file, unless there is an `out`."""
     if out is not None:
         check_writable(Path(out), force, [path])
     with ExitStack() as closing:
         stored = closing.enter_context(header.open_run(path, writable=out is None))
-        protocol = header.read_protocol(stored).lasting(duration)
-        threads = plan_resources(protocol, reader.steps(stored), out or path, threads, shown)
-        network = Network(protocol, threads)
-        checkpoint.restore(network, stored, signals.watched)
-        network.change(changes)
-        past = Recorder(network, Recording.continuing(stored), stored)
+        plan = header.read_plan(stored).lasting(duration)
+        threads = plan_resources(plan, reader.steps(stored), out or path, threads, shown)
+        networks = _unwired(plan, threads)
+        recorders = {}
+        for name, network in networks.items():
+            section = header.section_of(stored, name)
+            checkpoint.restore(network, section, signals.watched)
+            stored.require(network.step == reader.steps(stored), "its areas are of different times")
+            recorders[name] = Recorder(network, Recording.continuing(section), section)
+        share_deaths(list(networks.values()))
+        change_areas(networks, changes)
+        past = Ensemble(recorders, stored, plan.seed)
         if out is not None:
-            return branch(network, past, out, force)
+            return branch(networks, past, out, force)
         if migration.is_old(stored):
             return _rewritten(past, path)
         past.save()
@@ -77,11 +89,33 @@ def restore(
         return past
 
 
-def reserve_name(config: Config) -> Path:
+def reserve_name(plan: Plan) -> Path:
     """A new name in this folder. Making its draft keeps other processes from taking it."""
-    stim = re.sub(r"\W+", "_", config.stim.replace("AB|BA", "mixed"))
-    names = numbered_names(f"size{config.size}-{stim}-seed{config.seed}", ".h5")
-    return next(filter(_reserve, names))
+    stem = f"{len(plan.areas)}areas"
+    if not plan.has_areas:
+        config = plan.areas[ONLY_AREA].config
+        stim = re.sub(r"\W+", "_", config.stim.replace("AB|BA", "mixed"))
+        stem = f"size{config.size}-{stim}"
+    return next(filter(_reserve, numbered_names(f"{stem}-seed{plan.seed}", ".h5")))
+
+
+def _unwired(plan: Plan, threads: int) -> dict[str, Network]:
+    blocks = blocks_by_area(plan, threads)
+    return {name: Network(protocol, threads, blocks[name]) for name, protocol in plan.areas.items()}
+
+
+def _continued(
+    networks: Mapping[str, Network], past: Ensemble, storage: Storage | None
+) -> Ensemble:
+    recorders = {}
+    for name, network in networks.items():
+        section = storage and header.section_of(storage, name, create=True)
+        recording = past.recorders[name].recording
+        recording = recording.copy_into(section) if section else recording.branch()
+        recorders[name] = Recorder(network, recording, section)
+    ensemble = Ensemble(recorders, storage, past.seed)
+    ensemble.save()
+    return ensemble
 
 
 def _reserve(path: Path) -> bool:
@@ -95,15 +129,14 @@ def _reserve(path: Path) -> bool:
     return not is_taken
 
 
-def _rewritten(past: Recorder, path: Path) -> Recorder:
+def _rewritten(past: Ensemble, path: Path) -> Ensemble:
     """In the current format. The old file stays whole until the new one takes its name."""
     with ExitStack() as closing:
         storage = closing.enter_context(Storage.create(path.resolve(), force=True))
         shutil.copymode(path, draft_of(storage.path))
-        recorder = Recorder(past.network, past.recording.copy_into(storage), storage)
-        recorder.save()
+        ensemble = _continued(past.networks, past, storage)
         closing.pop_all()
-    return recorder
+    return ensemble
 
 
 @contextmanager

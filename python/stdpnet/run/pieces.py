@@ -3,9 +3,11 @@
 from collections.abc import Iterable, Iterator
 
 import numpy as np
+from numpy.typing import NDArray
 
 from stdpnet.circuits.graph import Synapses, Usual
 from stdpnet.runfile.reader import Rows
+from stdpnet.spiking.injuries import Injured
 from stdpnet.spiking.model import Model
 
 
@@ -30,3 +32,17 @@ def as_synapses(
             usual=usual,
         )
         yield piece if others is None else piece.merged(others.of_sources(first, last))
+
+
+def intact(
+    pieces: Iterable[Synapses], alive: NDArray[np.bool_], injured: Injured
+) -> Iterator[Synapses]:
+    """Without the synapses of the dead, and the injured ones."""
+    if alive.all() and not len(injured):
+        yield from pieces
+        return
+    injured_keys = np.append(injured.pre * len(alive) + injured.post, len(alive) ** 2)
+    for piece in pieces:
+        keys = piece.pre.astype(np.int64) * len(alive) + piece.post
+        is_injured = injured_keys[injured_keys.searchsorted(keys)] == keys
+        yield piece.where(alive[piece.pre] & alive[piece.post] & ~is_injured)

@@ -6,7 +6,8 @@ from typing import Any, NamedTuple, Self
 
 from stdpnet.machine import format_bytes
 from stdpnet.run.resources import free_bytes
-from stdpnet.runfile.recorder import Recorder
+from stdpnet.runfile.ensemble import Ensemble
+from stdpnet.spiking.model import PLASTIC
 
 _BAR_SECONDS = 0.2
 _LINE_SECONDS = 10
@@ -27,8 +28,8 @@ class _Reading(NamedTuple):
 class Progress:
     """It appears only after a while, so that a short advance prints nothing."""
 
-    def __init__(self, recorder: Recorder, stop: int) -> None:
-        self._recorder = recorder
+    def __init__(self, ensemble: Ensemble, stop: int) -> None:
+        self._ensemble = ensemble
         self._stop = stop
         self._as_bar = is_watched()
         self._bar: Any = None
@@ -55,26 +56,32 @@ class Progress:
 
     def _describe(self) -> str:
         """Projects from the pace since it was last asked."""
-        recorder = self._recorder
+        ensemble = self._ensemble
         before = self._last
         now = self._last = self._reading()
         steps = max(now.step - before.step, 1)
-        rate = 1000 * (now.spikes - before.spikes) / steps / recorder.network.unit_count
+        rate = 1000 * (now.spikes - before.spikes) / steps / ensemble.unit_count
         times_as_long = (self._stop - now.step) / steps
         minutes, seconds = divmod(round(times_as_long * (now.seconds - before.seconds)), 60)
         more = times_as_long * (now.byte_count - before.byte_count)
-        left = recorder.surviving_fraction(as_stored=True)
-        free = free_bytes(recorder.path)
+        left = self._surviving_fraction()
+        free = free_bytes(ensemble.path)
         return (
             f"{now.step / 1000:.1f} of {self._stop / 1000:g} s | {rate:.1f} spikes/s | "
             f"{left:.1%} of synapses left | {minutes}:{seconds:02} and "
             f"{format_bytes(more)} to go" + (f", but {format_bytes(free)} free" * (more > free))
         )
 
+    def _surviving_fraction(self) -> float:
+        """It may be 250 ms old, which spares catching up every synapse."""
+        recorders = self._ensemble.recorders.values()
+        living = sum(recorder.network.core.living_as_stored(PLASTIC) for recorder in recorders)
+        return living / max(sum(recorder.plastic_at_start for recorder in recorders), 1)
+
     def _reading(self) -> _Reading:
-        core = self._recorder.network.core
-        spikes = int(core.spike_counts().sum())
-        return _Reading(time.monotonic(), core.step, spikes, self._recorder.recording.byte_count)
+        ensemble = self._ensemble
+        spikes = sum(network.core.spike_counts().sum() for network in ensemble.networks.values())
+        return _Reading(time.monotonic(), ensemble.step, int(spikes), ensemble.byte_count)
 
 
 def _started_bar(steps: int) -> Any:

@@ -7,7 +7,8 @@ from typing import Any
 
 from stdpnet.errors import InputError
 from stdpnet.files import PathLike
-from stdpnet.run.run import Run, load
+from stdpnet.run.loading import load
+from stdpnet.run.run import Run
 from stdpnet.runfile.header import holds_run
 from stdpnet.spikes.options import Options
 from stdpnet.spikes.readers import read_recording

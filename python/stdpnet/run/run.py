@@ -11,26 +11,30 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from stdpnet import _core
 from stdpnet.circuits.circuit import Circuit
 from stdpnet.circuits.graph import Synapses, Units
 from stdpnet.errors import InputError, choose
 from stdpnet.files import PathLike
-from stdpnet.run import summary
+from stdpnet.run import summary, turnover
 from stdpnet.run.coverage import coverage, recorded_windows
 from stdpnet.run.derived import count_responses, trace_synapses
-from stdpnet.run.pieces import as_synapses
-from stdpnet.runfile import reader
+from stdpnet.run.pieces import as_synapses, intact
+from stdpnet.runfile import histories, reader, schema
 from stdpnet.runfile.checks import read_everything
-from stdpnet.runfile.records import History, Presentations, Probes, Prunings, WeightHistory
+from stdpnet.runfile.records import Field, History, Presentations, Probes, WeightHistory
 from stdpnet.runfile.schema import Contents
 from stdpnet.runfile.sources import FileSource, LiveSource, read_only
-from stdpnet.spikes.trains import SpikeTrains, unit_ids
+from stdpnet.spikes.trains import SpikeTrains
+from stdpnet.spiking.areas import ONLY_AREA
 from stdpnet.spiking.config import Config
+from stdpnet.spiking.electrodes import channel_names
 from stdpnet.spiking.injuries import Injured
-from stdpnet.spiking.model import INHIBITORY, PLASTIC, Model
+from stdpnet.spiking.model import FIXED, INHIBITORY, PLASTIC, Model
 from stdpnet.spiking.parameters import UnitParameters
 from stdpnet.spiking.protocol import Protocol
-from stdpnet.spiking.stimuli import Events
+from stdpnet.spiking.selection import checked_ids
+from stdpnet.spiking.stimuli import Events, merged
 from stdpnet.times import format_ms, to_steps
 
 if TYPE_CHECKING:
@@ -38,35 +42,46 @@ if TYPE_CHECKING:
     from stdpnet.run.findings import Findings
 
 
-def load(path: PathLike) -> "Run":
-    """Opens a run file, finished or not."""
-    return Run(Path(path).absolute())
-
-
 class Run:
     """Each call reads only what it needs."""
 
-    def __init__(self, path: Path | None, live: LiveSource | None = None) -> None:
+    def __init__(
+        self, path: Path | None, live: LiveSource | None = None, area: str = ONLY_AREA
+    ) -> None:
         self.path = path
         """None for a simulation that has no file."""
-        self.name = path.name if path else "The simulation"
-        self._file = FileSource(path) if path else None
+        self.name = (path.name if path else "The simulation") + f" ({area})" * bool(area)
+        self._file = FileSource(path, area) if path else None
         self._live = live
         self._kept_circuit: Circuit | None = None
-        if live is None:
-            self._source.config()  # Refuses a file that is no run at once.
+
+    @property
+    def areas(self) -> list[str]:
+        return []
+
+    def area(self, name: str) -> Run:
+        raise InputError(f"{self.name} has no areas, so there is no area {name} to choose.")
 
     @property
     def config(self) -> Config:
-        return self._source.config()
+        return self.source.config()
 
     @property
     def protocol(self) -> Protocol:
-        return self._source.protocol()
+        return self.source.protocol()
 
     @property
     def model(self) -> Model:
-        return self._source.model()
+        """As the settings have it, before any change by the schedule."""
+        return self.source.model()
+
+    def model_before(self, step: int | None) -> Model:
+        """With the parameters that held up to a step, or by default those at the end."""
+        return self.source.latest_model() if step is None else self.protocol.model_at(step - 1)
+
+    def config_at(self, time: str) -> Config:
+        """With the parameters that the schedule has put in force at that time."""
+        return self.protocol.model_at(self.window(time, None)[0]).config
 
     @property
     def unit_parameters(self) -> UnitParameters:
@@ -84,12 +99,33 @@ class Run:
             return reader.steps(contents)
 
     @property
+    def planned_duration(self) -> int:
+        return self.config.duration
+
+    @property
     def finished(self) -> bool:
-        return self.duration == self.config.duration
+        return self.duration == self.planned_duration
 
     @property
     def units(self) -> Units:
-        return self._source.units()
+        """With those that are dead at the end."""
+        return self.source.units()
+
+    def units_at(self, at: str | None) -> Units:
+        return self.units if at is None else self.units.with_living(self.alive_at(at))
+
+    def alive_at(self, at: str | None = None) -> NDArray[np.bool_]:
+        """At any time. Like a snapshot, it comes before what the schedule does at that time."""
+        with self.held():
+            step = None if at is None else self.window(at, None)[0]
+            return self.alive_before(self.snapshot_step(at) if step in self.snapshots else step)
+
+    def alive_before(self, step: int | None) -> NDArray[np.bool_]:
+        with self.held() as contents:
+            if step is None or step in reader.snapshot_steps(contents, self.config):
+                return reader.alive(contents, step)
+            died_at = reader.died_at(contents)
+        return np.asarray((died_at == _core.ALIVE) | (died_at >= step))
 
     @property
     def snapshots(self) -> list[int]:
@@ -100,12 +136,12 @@ class Run:
     @property
     def history(self) -> History:
         with self.held() as contents:
-            return reader.history(contents, self.config)
+            return histories.history(contents, self.model)
 
     @property
     def weight_history(self) -> WeightHistory:
         with self.held() as contents:
-            return reader.weight_history(contents, self.config)
+            return histories.weight_history(contents, self.model, self.model_before)
 
     @property
     def presentations(self) -> Presentations:
@@ -121,11 +157,15 @@ class Run:
 
     def held(self) -> AbstractContextManager[Contents]:
         """Within this block, no other thread or process can advance the run."""
-        return self._source.open()
+        return self.source.open()
+
+    def check(self) -> None:
+        """Refuses a file whose settings or shapes are damaged. It reads no data."""
+        self.source.config()
 
     def verify(self) -> None:
         """Reads all that is stored, as damage shows only where it is read."""
-        if isinstance(source := self._source, FileSource):
+        if isinstance(source := self.source, FileSource):
             with source.open() as storage:
                 read_everything(storage)
 
@@ -158,50 +198,58 @@ class Run:
 
     def synapse_pieces(self, at: str | None = None) -> Iterator[Synapses]:
         """As `synapses`, about a million at a time."""
-        return as_synapses(self._source.learning_rows(PLASTIC, self._snapshot(at)), self.model)
+        step = self.snapshot_step(at)
+        return as_synapses(self.source.learning_rows(PLASTIC, step), self.model_before(step))
 
     def fixed_synapses(self, at: str | None = None) -> Synapses:
         """All that do not join two excitatory units. They are never pruned.
 
-        `at` matters only under an `inhibitory_rule`, which changes the weights of some.
+        Those of the dead and the injured ones are left out, as of `at`.
         """
         with self.held():
             return self._joined(self.fixed_pieces(at))
 
     def fixed_pieces(self, at: str | None = None) -> Iterator[Synapses]:
-        model, step = self.model, self._snapshot(at)
+        step = self.snapshot_step(at)
+        model = self.model_before(step)
         learning = None
         if INHIBITORY in model.learning_groups:
-            learning = self._joined(
-                as_synapses(self._source.learning_rows(INHIBITORY, step), model)
-            )
-        return as_synapses(self._source.stream(reader.fixed_rows), model, learning)
+            learning = self._joined(as_synapses(self.source.learning_rows(INHIBITORY, step), model))
+        pieces = as_synapses(self.fixed_rows(FIXED), model, learning)
+        return intact(pieces, self.alive_before(step), self._injured_before(step))
+
+    def fixed_rows(self, group: str) -> Iterator[reader.Rows]:
+        """As they were wired."""
+        name, sources = schema.fixed_rows(self.model, group), self.model.source_count(group)
+        return self.source.stream(partial(reader.rows, group=name, sources=sources))
 
     def injured_synapses(self) -> Injured:
-        with self.held() as contents:
-            return reader.injured(contents)
+        """Between units that are alive at the end."""
+        injured, alive = self._injured_before(None), self.units.alive
+        return injured if alive.all() else injured.where(alive[injured.pre] & alive[injured.post])
 
     def spike_counts(self, at: str | None = None) -> NDArray[np.int64]:
         """Each unit's spikes up to one of `snapshots`, whether they were recorded or not."""
         with self.held() as contents:
-            return reader.spike_counts(contents, self._snapshot(at))
+            return reader.spike_counts(contents, self.snapshot_step(at))
 
     def thresholds(self, at: str | None = None) -> NDArray[np.float32]:
-        """Each unit's threshold in mV at one of `snapshots`. Only homeostasis changes them."""
+        """Each unit's threshold in mV at one of `snapshots`."""
         with self.held() as contents:
-            step = self._snapshot(at)
-            if self.config.homeostasis == "threshold":
-                return reader.thresholds(contents, step)
-            return self.model.units.threshold.astype(np.float32)
+            step = self.snapshot_step(at)
+            if (stored := reader.thresholds(contents, step)) is not None:
+                return stored
+            return self.model_before(step).units.threshold.astype(np.float32)
 
     def rates(self, at: str | None = None) -> NDArray[np.float64]:
-        """Each unit's spikes per second from the snapshot before `at` up to `at`."""
+        """Each unit's spikes per second from the snapshot before `at` up to `at`; NaN if dead."""
         with self.held():
-            counts = self.spike_counts(at)
+            counts, alive = self.spike_counts(at), self.alive_at(at)
             if not (step := self.window(None, at)[1]):
                 raise InputError("There are no firing rates at 0s. Choose a later snapshot.")
             since = max(time for time in self.snapshots if time < step)
-        return (counts - self.spike_counts(format_ms(since))) * 1000 / (step - since)
+        rates = (counts - self.spike_counts(format_ms(since))) * 1000 / (step - since)
+        return np.where(alive, rates, np.nan)
 
     def probes(self, start: str | None = None, stop: str | None = None) -> Probes:
         config = self.config
@@ -210,15 +258,29 @@ class Run:
         with self.held() as contents:
             return reader.probes(contents, config.probe_interval, *self.window(start, stop))
 
-    def prunings(self) -> Prunings:
-        if not self.config.record_prunings:
-            raise InputError(f"{self.name} has no pruning times. Set record_prunings=true.")
+    def field(self, start: str | None = None, stop: str | None = None) -> Field:
+        """The field potential at each ms, for the whole area and at each of the `electrodes`."""
+        if not (channels := channel_names(self.config)):
+            raise InputError(
+                f"{self.name} has no field potential. Set record_field=true, or electrodes."
+            )
         with self.held() as contents:
-            return reader.prunings(contents)
+            window = self.window(start, stop)
+            return Field(np.arange(*window), reader.field(contents, *window), tuple(channels))
 
     def stimulus(self, start: str | None = None, stop: str | None = None) -> Events:
         """The steps (ms), units and amplitudes of what was presented in a window."""
-        return self.protocol.events(*self.window(start, stop))
+        with self.held() as contents:
+            first, last = self.window(start, stop)
+            events = self.protocol.events(first, last)
+            by_hand = reader.pulses(contents).split_at(last)[0].split_at(first)[1]
+        return merged(events, by_hand) if len(by_hand.steps) else events
+
+    @property
+    def steered_from(self) -> int | None:
+        """When potentials, thresholds or pulses were first set by hand, in ms."""
+        with self.held() as contents:
+            return reader.steered_from(contents)
 
     def circuit(
         self,
@@ -230,12 +292,12 @@ class Run:
         strong_above: float | None = None,
     ) -> Circuit:
         """Under a continuous rule, `strong_above` takes the place of the run's own setting."""
-        rule = min_in, min_out, passes, self._strong_from(strong_above)
+        rule = min_in, min_out, passes, self._strong_from(strong_above, at)
         kept = self._kept_circuit
         kept_rule = kept and (kept.min_in, kept.min_out, kept.passes, kept.strong_from)
-        if kept and kept_rule == rule and self._snapshot(at) is None:
+        if kept and kept_rule == rule and self.snapshot_step(at) is None:
             return kept
-        return Circuit(self.synapses(at), self.units, *rule)
+        return Circuit(self.synapses(at), self.units_at(at), *rule)
 
     @contextmanager
     def keeping_circuit(self) -> Iterator[None]:
@@ -253,9 +315,9 @@ class Run:
         *,
         shuffles: int | None = None,
         history: bool = True,
-        stimulated: Sequence["Run"] = (),
+        stimulated: Sequence[Run] = (),
         **rule: Any,
-    ) -> "Findings":
+    ) -> Findings:
         """All of docs/circuits.md. `rule` is as for `circuit`."""
         from stdpnet.run.analysis import analyze
 
@@ -264,7 +326,7 @@ class Run:
 
     def patterns(
         self, start: str | None = None, stop: str | None = None, units: Any = "si", **options: Any
-    ) -> "Patterns":
+    ) -> Patterns:
         """`stdpnet.find_patterns` on the SI units, by default late in the run."""
         from stdpnet.run.patterns import search_run
 
@@ -281,27 +343,34 @@ class Run:
     coverage = coverage
     responses = count_responses
     trace_synapses = trace_synapses
+    deaths = turnover.deaths
+    injuries = turnover.injuries
+    prunings = turnover.prunings
+    births = turnover.births
+    lifetimes = turnover.lifetimes
 
-    def unit_mask(self, units: Any, at: str | None = None) -> NDArray[np.bool_]:
-        """From ids, a mask, or one of: si, input, excitatory, inhibitory, all."""
+    def unit_mask(
+        self, units: Any, at: str | None = None, alive: NDArray[np.bool_] | None = None
+    ) -> NDArray[np.bool_]:
+        """From ids, a mask, or one of: si, input, excitatory, inhibitory, all.
+
+        The groups hold only the units that are `alive`, by default those at `at`.
+        """
         known = self.units
         if isinstance(units, str) and re.fullmatch(r"\s*\d{1,9}(\s*,\s*\d{1,9})*\s*", units):
             units = list(map(int, units.split(",")))
-        if isinstance(units, str):
-            groups = {
-                "input": known.is_input,
-                "excitatory": ~known.inhibitory,
-                "inhibitory": known.inhibitory,
-                "all": np.ones(len(known), bool),
-            }
-            name = choose("group of units", units, ["si", *groups])
-            return self.circuit(at).is_si if name == "si" else groups[name]
-        if np.asarray(units).dtype == bool and np.shape(units) != (len(known),):
-            raise InputError(f"A mask needs one entry for each of the {len(known):,} units.")
-        ids = unit_ids(units)
-        if ids.dtype.kind not in "iuf" or not np.isin(ids, np.arange(len(known))).all():
-            raise InputError(f"{self.name} has the units 0 to {len(known) - 1}.")
-        return np.isin(np.arange(len(known)), ids)
+        if not isinstance(units, str):
+            return np.isin(np.arange(len(known)), checked_ids(units, len(known), self.name))
+        groups = {
+            "input": known.is_input,
+            "excitatory": ~known.inhibitory,
+            "inhibitory": known.inhibitory,
+            "all": np.ones(len(known), bool),
+        }
+        name = choose("group of units", units, ["si", *groups])
+        if name == "si":
+            return self.circuit(at).is_si
+        return np.logical_and(groups[name], self.units_at(at).alive if alive is None else alive)
 
     @property
     def recorded_units(self) -> NDArray[np.bool_]:
@@ -330,18 +399,18 @@ class Run:
         chosen[covered.observed_units] = True
         for start, stop in covered.windows.astype(int).tolist():
             read = partial(reader.spikes, start=start, stop=stop, chosen=chosen)
-            for piece in self._source.stream(read):
+            for piece in self.source.stream(read):
                 yield replace(piece, notes=covered.notes, observed_units=covered.observed_units)
 
     @property
-    def _source(self) -> FileSource | LiveSource:
+    def source(self) -> FileSource | LiveSource:
         """A closed simulation is read from its file. Without one, its source says so."""
         is_live = self._live and self._live.recorder.is_open
         source = self._live if is_live or not self._file else self._file
         assert source
         return source
 
-    def _snapshot(self, at: str | None) -> int | None:
+    def snapshot_step(self, at: str | None) -> int | None:
         """Its step, or None for the run's end."""
         if at is None:
             return None
@@ -354,7 +423,12 @@ class Run:
             )
         return None
 
-    def _strong_from(self, strong_above: float | None) -> float | None:
+    def _injured_before(self, step: int | None) -> Injured:
+        with self.held() as contents:
+            injured = reader.injured(contents)
+        return injured if step is None else injured.where(injured.since < step)
+
+    def _strong_from(self, strong_above: float | None, at: str | None) -> float | None:
         """In mV. None leaves the synapses classed as they were stored."""
         if strong_above is None:
             return None
@@ -364,7 +438,7 @@ class Run:
                 "under which the strong synapses are those at A = 4."
             )
         share = self.config.changed(strong_above=strong_above).strong_above
-        return share * self.model.values.weight_max
+        return share * self.model_before(self.snapshot_step(at)).values.weight_max
 
     def _joined(self, pieces: Iterable[Synapses]) -> Synapses:
         listed = list(pieces)

@@ -1,11 +1,6 @@
-"""Running the model: step by step in a `Simulation`, or to its end by `simulate` and `resume`."""
+"""A run to drive by hand, step by step."""
 
-import sys
-import weakref
-from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
-from functools import partial
-from pathlib import Path
+from collections.abc import Mapping
 from typing import Any, Self
 
 import numpy as np
@@ -14,20 +9,27 @@ from numpy.typing import ArrayLike, NDArray
 from stdpnet.errors import InputError
 from stdpnet.files import PathLike
 from stdpnet.run import opening
-from stdpnet.run.pace import DiskNearlyFull, Pace
-from stdpnet.run.progress import Progress, is_watched
-from stdpnet.run.run import Run, load
+from stdpnet.run.coupled import CoupledRun
+from stdpnet.run.driver import Driver
+from stdpnet.run.progress import is_watched
+from stdpnet.run.run import Run
 from stdpnet.run.signals import HeldSignals
-from stdpnet.run.turns import Turns
 from stdpnet.runfile.recorder import Recorder
 from stdpnet.runfile.sources import LiveSource, read_only
+from stdpnet.spikes.trains import SpikeTrains
+from stdpnet.spiking import steering
+from stdpnet.spiking.areas import ONLY_AREA, change_areas, choose_area, make_plan, needs_an_area
 from stdpnet.spiking.injuries import Injury
-from stdpnet.spiking.protocol import make_protocol
-from stdpnet.times import format_ms, to_ms, to_steps
+from stdpnet.spiking.model import PLASTIC
+from stdpnet.spiking.network import Network
+from stdpnet.spiking.selection import checked_ids
+from stdpnet.times import format_ms, to_steps
+
+_NAME = "The simulation"
 
 
 class Simulation:
-    """A run to drive by hand. It takes the settings of `simulate`.
+    """It takes the settings of `simulate`.
 
     Without `out`, what it has recorded goes when it is closed.
     """
@@ -40,67 +42,149 @@ class Simulation:
         threads: int | None = None,
         **settings: Any,
     ) -> None:
-        protocol = make_protocol(settings)
+        plan = make_plan(settings)
         if "duration" not in settings:
-            protocol = protocol.lasting(0)
+            plan = plan.lasting(0)
         with HeldSignals() as signals:
-            self._drive(opening.start(protocol, out, force, threads, signals))
+            self._drive(Driver(opening.start(plan, out, force, threads, signals)), ONLY_AREA)
 
     def advance(self, duration: str, progress: bool | None = None) -> Self:
+        """All areas advance together."""
         steps = to_steps(duration)
         with HeldSignals() as signals:
-            self._advance(steps, is_watched() if progress is None else progress, signals)
+            self._driver.advance(steps, is_watched() if progress is None else progress, signals)
         return self
 
     def change(self, **changes: Any) -> Self:
-        """From now on, use another `stim`, `plasticity`, `pruning`, noise `seed` and so on."""
-        with self._turn(), HeldSignals():
-            self._network.change(changes)
+        """Does now what an entry of a schedule would: another `stim`, a parameter, a `ramp`...
+
+        `areas={"V1": {...}}` holds changes for single areas.
+        """
+        with self._driver.turn(), HeldSignals():
+            change_areas(self._ensemble.networks, self._scoped(changes))
         return self
 
-    def injure(self, pre: ArrayLike, post: ArrayLike, kept: ArrayLike = 0.5) -> Self:
-        """Multiplies these plastic synapses' weights by `kept`, and freezes them for good.
+    def kill(self, units: Any = None, **chosen: Any) -> Self:
+        """Removes units and their synapses: by id, or by `centre`, `radius`, `type`, `share`."""
+        if units is not None:
+            with self._driver.turn():
+                chosen["units"] = checked_ids(units, self._network.unit_count)
+        return self.change(kill=chosen)
 
+    def injure(
+        self,
+        pre: ArrayLike | None = None,
+        post: ArrayLike | None = None,
+        kept: ArrayLike = 0.5,
+        **chosen: Any,
+    ) -> Self:
+        """Multiplies synapses' weights by `kept`, and freezes them for good. See `last_hits`.
+
+        They are named by `pre` and `post`, or drawn by `share`, `synapses`, `centre` and `radius`.
         Injuring one again decays it further. A pair with no living synapse is passed over.
         """
-        with self._turn(), HeldSignals():
-            self._network.apply(Injury.checked(self._network.inhibitory, pre, post, kept))
+        if chosen or pre is None or post is None:
+            named = {key: ids for key, ids in {"pre": pre, "post": post}.items() if ids is not None}
+            return self.change(injure=chosen | named | {"kept": kept})
+        with self._driver.turn(), HeldSignals():
+            self._network.apply(Injury.checked(self._network.unit_count, pre, post, kept))
         return self
 
-    def branch(
-        self, out: PathLike | None = None, force: bool = False, **changes: Any
-    ) -> "Simulation":
+    def set_potentials(self, potentials: ArrayLike, units: Any = None) -> Self:
+        """V in mV, of these units or all. One at or above its threshold fires in the next step."""
+        with self._driver.turn():
+            steering.set_potentials(self._network, potentials, units)
+        return self
+
+    def set_thresholds(self, thresholds: ArrayLike, units: Any = None) -> Self:
+        with self._driver.turn():
+            steering.set_thresholds(self._network, thresholds, units)
+        return self
+
+    def stimulate(self, units: Any, amplitude: ArrayLike | None = None, after: str = "0ms") -> Self:
+        """Adds a pulse for each of these units to the stimulus, by default of `stim_amplitude`."""
+        with self._driver.turn():
+            steering.stimulate(self._network, units, amplitude, to_steps(after))
+        return self
+
+    def branch(self, out: PathLike | None = None, force: bool = False, **changes: Any) -> Self:
         """An independent copy of the simulation as it stands, with `changes` applied."""
-        with self._turn(), HeldSignals():
-            network = self._network.copy()
-            network.change(changes)
-            return _driving(opening.branch(network, self._recorder, out, force))
+        with self._driver.turn(), HeldSignals():
+            networks = {name: network.copy() for name, network in self._ensemble.networks.items()}
+            change_areas(networks, self._scoped(changes))
+            twin = object.__new__(type(self))
+            twin._drive(Driver(opening.branch(networks, self._ensemble, out, force)), self._area)
+        return twin
+
+    def area(self, name: str) -> Self:
+        """The same simulation, but what it reads and changes is that area's."""
+        view = object.__new__(type(self))
+        view.__dict__.update(self.__dict__)
+        view._area = choose_area(name, self.areas, _NAME)
+        return view
+
+    @property
+    def areas(self) -> list[str]:
+        return [name for name in self._sources if name != ONLY_AREA]
 
     @property
     def time(self) -> int:
         """In ms."""
-        with self._turns.take():
-            return self._network.step
+        with self._driver.turns.take():
+            return self._ensemble.step
 
     @property
     def surviving_fraction(self) -> float:
-        """Of the plastic synapses at the start, those neither pruned nor injured."""
-        with self._turns.take():
-            return self._recorder.surviving_fraction()
+        """The living plastic synapses that are not injured, as a share of those at the start."""
+        with self._driver.turns.take():
+            living = sum(self._network.core.tally(PLASTIC).living_by_level)
+            return living / max(self._recorder.plastic_at_start, 1)
 
     @property
     def potentials(self) -> NDArray[np.float32]:
-        """Each unit's V now, in mV. It is a copy, and so cannot be written to."""
-        with self._turns.take():
+        """Each unit's V now, in mV, or NaN if it is dead. `set_potentials` changes them."""
+        with self._driver.turns.take():
             return read_only(self._network.potentials())
+
+    @property
+    def thresholds(self) -> NDArray[np.float32]:
+        with self._driver.turns.take():
+            return read_only(self._network.thresholds())
+
+    @property
+    def alive(self) -> NDArray[np.bool_]:
+        with self._driver.turns.take():
+            return read_only(self._network.alive)
+
+    @property
+    def latest_spikes(self) -> SpikeTrains:
+        """Those of the latest advance. Up to a million, they need not have been recorded."""
+        with self._driver.turn():
+            latest, died_at = self._recorder.latest, self._network.died_at
+            observed = np.flatnonzero(self._network.alive | (died_at > latest.start))
+            if (held := latest.trains(observed)) is not None:
+                return held
+            return self.run.spikes(format_ms(latest.start), format_ms(latest.stop), observed)
+
+    @property
+    def last_hits(self) -> int:
+        """How many synapses the latest injury hit."""
+        with self._driver.turns.take():
+            if not (injuries := self._latest_injuries()):
+                raise InputError("The simulation has had no injury yet.")
+            return sum(hit for _, _, hit in injuries)
 
     @property
     def run(self) -> Run:
         """Everything so far. It follows the simulation as that advances."""
-        return Run(self._recorder.path, self._live)
+        ensemble = self._ensemble
+        if self._area in self._sources:
+            return Run(ensemble.path, self._sources[self._area], self._area)
+        areas = {name: Run(ensemble.path, live, name) for name, live in self._sources.items()}
+        return CoupledRun(ensemble.path, areas, ensemble.seed)
 
     def close(self) -> None:
-        self._close()
+        self._driver.close()
 
     def __enter__(self) -> Self:
         return self
@@ -110,160 +194,48 @@ class Simulation:
 
     def __setattr__(self, name: str, value: Any) -> None:
         if not name.startswith("_"):
-            raise AttributeError(f"{name} cannot be set on a Simulation. See its change method.")
+            method = f"set_{name}" if hasattr(self, f"set_{name}") else "change"
+            raise AttributeError(f"{name} cannot be set on a Simulation. See its {method} method.")
         super().__setattr__(name, value)
 
     def __repr__(self) -> str:
-        config = self._network.protocol.config
-        step = format_ms(self._network.step)
-        return f"Simulation(size={config.size}, seed={config.seed}, at {step})"
+        ensemble = self._ensemble
+        if self._area in self._sources:
+            parts = [f"area={self._area}"] * bool(self._area)
+            parts.append(f"size={self._network.model.config.size}")
+        else:
+            parts = [f"areas={'+'.join(self.areas)}"]
+        parts += [f"seed={ensemble.seed}", f"at {format_ms(ensemble.step)}"]
+        if (injuries := self._latest_injuries()) and injuries[0][0] == ensemble.step:
+            _, named, hit = np.sum(injuries, axis=0)
+            parts.append(f"where an injury hit {hit:,} of {named:,} synapses")
+        return f"Simulation({', '.join(parts)})"
 
-    def _drive(self, recorder: Recorder, checkpoint_seconds: float | None = None) -> None:
-        self._recorder = recorder
-        self._network = recorder.network
-        self._pace = Pace(recorder, checkpoint_seconds)
-        self._turns = Turns()
-        self._goal = 0
-        """The step that the advances under way in all threads add up to."""
-        self._turn = partial(_turn_while_open, recorder, self._turns)
-        self._live = LiveSource(recorder, self._turn)
-        # Runs refer to the source too, and so keep the simulation open.
-        self._close = weakref.finalize(self._live, _save_and_close, recorder, self._turns)
+    def _drive(self, driver: Driver, area: str) -> None:
+        self._driver = driver
+        self._ensemble = driver.ensemble
+        self._area = area
+        self._sources = {
+            name: LiveSource(recorder, driver.turn)
+            for name, recorder in driver.ensemble.recorders.items()
+        }
 
-    def _advance(self, steps: int, shown: bool, signals: HeldSignals) -> None:
-        """Other threads get their turn between stretches. A signal ends it early."""
-        network = self._network
-        with self._turn():
-            stop = self._goal = max(self._goal, network.step) + steps
-            network.duration = max(network.duration, stop)
-            progress = Progress(self._recorder, stop) if shown else None
-        try:
-            with progress or nullcontext():
-                while network.step < stop and not signals.received:
-                    with self._turn():
-                        self._take_stretch(stop)
-                        if progress:
-                            progress.update()
-        finally:
-            with self._turns.take():
-                self._goal -= max(stop - network.step, 0)
+    @property
+    def _recorder(self) -> Recorder:
+        if self._area not in self._sources:
+            raise needs_an_area(self.areas, _NAME)
+        return self._ensemble.recorders[self._area]
 
-    def _take_stretch(self, stop: int) -> None:
-        try:
-            if self._network.step < stop:  # Another thread may have got there meanwhile.
-                self._pace.take_stretch(stop)
-        except DiskNearlyFull:
-            raise
-        except Exception:
-            self._recorder.close()  # What has been recorded may be behind the network.
-            raise
+    @property
+    def _network(self) -> Network:
+        return self._recorder.network
 
+    def _scoped(self, changes: Mapping[str, Any]) -> Mapping[str, Any]:
+        return changes if self._area == ONLY_AREA else {"areas": {self._area: changes}}
 
-def simulate(
-    *,
-    out: PathLike | None = None,
-    force: bool = False,
-    threads: int | None = None,
-    progress: bool | None = None,
-    checkpoint_every: str | None = None,
-    **settings: Any,
-) -> Run:
-    """Runs the spiking network and writes the run to `out`, or to a new file in this folder.
-
-    `settings` are those of docs/settings.md, such as `size=100, stim="bars", duration="500s"`.
-    They may include `config` (a TOML file, which the others override), and the user's own `wiring`,
-    `inhibitory`, `weights` and `delays`.
-    """
-    interval = _wall_seconds(checkpoint_every)
-    protocol = make_protocol(settings)
-    shown = is_watched() if progress is None else progress
-    with HeldSignals() as signals:
-        path = opening.reserve_name(protocol.config) if out is None else Path(out)
-        recorder = opening.start(protocol, path, force, threads, signals, shown)
-        _finish(_driving(recorder, interval), path, shown, signals)
-    return load(path)
-
-
-def resume(
-    path: PathLike,
-    *,
-    duration: str | None = None,
-    out: PathLike | None = None,
-    force: bool = False,
-    threads: int | None = None,
-    progress: bool | None = None,
-    checkpoint_every: str | None = None,
-    **changes: Any,
-) -> Run:
-    """Continues a run to its planned end, or to a new total `duration`.
-
-    With `out`, it continues a copy, to which `changes` apply: a new `stim`, a new `seed` for the
-    noise, `plasticity=False` and so on.
-    """
-    interval = _wall_seconds(checkpoint_every)
-    if changes and out is None:
-        raise InputError(
-            f"Changing {', '.join(changes)} makes a different run. Name a file for it with --out."
-        )
-    stored = load(path)
-    stop = stored.config.duration if duration is None else to_steps(duration)
-    reached = format_ms(stored.duration)
-    if stop < stored.duration:
-        raise InputError(
-            f"The run has already reached {reached}. --duration is its total length, so it cannot "
-            "be less."
-        )
-    if changes and stop == stored.duration:
-        raise InputError(f"The run has reached its end, {reached}. Give a longer --duration.")
-    if out is None and stop == stored.duration and stored.finished:
-        return stored
-
-    shown = is_watched() if progress is None else progress
-    target = Path(path if out is None else out)
-    with HeldSignals() as signals:
-        recorder = opening.restore(Path(path), stop, changes, out, force, threads, signals, shown)
-        _finish(_driving(recorder, interval), target, shown, signals)
-    return load(target)
-
-
-def _driving(recorder: Recorder, checkpoint_seconds: float | None = None) -> Simulation:
-    simulation = Simulation.__new__(Simulation)
-    simulation._drive(recorder, checkpoint_seconds)
-    return simulation
-
-
-def _finish(simulation: Simulation, path: Path, shown: bool, signals: HeldSignals) -> None:
-    advice = f"Continue with: stdpnet resume {path}"
-    try:
-        with simulation:
-            simulation._advance(simulation._network.duration - simulation.time, shown, signals)
-    except DiskNearlyFull as error:
-        raise OSError(error.errno, f"{error.strerror}. Make room. {advice}") from None
-    except OSError as error:
-        cause = f"{error.strerror}. {path} is whole up to its last checkpoint."
-        raise OSError(error.errno, f"{cause} {advice}") from error
-    if signals.received:
-        print(f"Stopped at {format_ms(simulation.time)}. {advice}", file=sys.stderr)
-
-
-@contextmanager
-def _turn_while_open(recorder: Recorder, turns: Turns) -> Iterator[None]:
-    with turns.take():
-        if not recorder.is_open:
-            raise InputError("This simulation is closed. stdpnet.resume continues a saved one.")
-        yield
-
-
-def _save_and_close(recorder: Recorder, turns: Turns) -> None:
-    if turns.is_inherited:
-        return
-    with turns.take(), HeldSignals():
-        if recorder.is_open:
-            try:
-                recorder.save()
-            finally:
-                recorder.close()
-
-
-def _wall_seconds(time: str | None) -> float | None:
-    return None if time is None else float(to_ms(time)) / 1000
+    def _latest_injuries(self) -> list[tuple[int, int, int]]:
+        """One for each of its areas that had one at the time of the latest."""
+        networks = self._ensemble.networks
+        own = [networks[self._area]] if self._area in networks else networks.values()
+        each = [network.injuries[-1] for network in own if network.injuries]
+        return [injury for injury in each if injury[0] == max(each)[0]]

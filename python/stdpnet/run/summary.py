@@ -1,5 +1,6 @@
 """How a run ended, in numbers and in words."""
 
+from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -16,10 +17,10 @@ _SATURATED_RATE = 100
 FULLY_PRUNED = 0.001
 
 
-def summarise(run: "Run", recorded: int) -> dict[str, Any]:
+def summarise(run: Run, recorded: int) -> dict[str, Any]:
     """Rates are those of the run's last tenth."""
     config = run.config
-    model = run.model
+    model = run.model_before(None)
     history = run.history
     end = int(history.times[-1])
     levels = history.levels[-1].tolist()
@@ -29,7 +30,10 @@ def summarise(run: "Run", recorded: int) -> dict[str, Any]:
         float(np.average(rates[1:][late], weights=weights)) if end else None
         for rates in (history.excitatory_rate, history.inhibitory_rate)
     )
-    surviving = sum(levels[1:]) / sum(levels) if sum(levels) else None
+    born = int(history.born[-1])
+    at_start = sum(levels) - born
+    surviving = sum(levels[1:]) / at_start if at_start else None
+    dead = run.deaths()
     return {
         "file": str(run.path or run.name),
         "size": config.size,
@@ -43,11 +47,16 @@ def summarise(run: "Run", recorded: int) -> dict[str, Any]:
         "recorded_spikes": recorded,
         "excitatory_rate": excitatory,
         "inhibitory_rate": inhibitory,
-        "plastic_synapses": sum(levels),
+        "plastic_synapses": at_start,
+        "regrown_synapses": born,
+        "injured_synapses": len(run.injured_synapses()),
+        "dead_excitatory": int((~dead.inhibitory).sum()),
+        "dead_inhibitory": int(dead.inhibitory.sum()),
+        "steered_from_ms": run.steered_from,
         "levels": levels,
         "surviving_fraction": surviving,
-        "in_force": values_in_force(config, model.units, model.inhibitory),
-        "warnings": _warnings(config, excitatory, surviving),
+        "in_force": values_in_force(model.config, model.units, model.inhibitory),
+        "warnings": _warnings(model.config, excitatory, surviving),
     }
 
 
@@ -90,15 +99,31 @@ def describe(summary: dict[str, Any]) -> str:
         classes = "at A = 1", "at A = 2", "at A = 4"
         if summary["rule"] != "levels":
             classes = "weak", "middling", "strong"
-        counts = map("{:,} {}".format, summary["levels"][1:], classes)
+        counts = map("{:,} {}".format, summary["levels"][1:], classes, strict=True)
         lines.append(
             "  {surviving_fraction:.1%} of {plastic_synapses:,} plastic synapses left: ".format(
                 **summary
             )
             + ", ".join(counts)
         )
+    lines += [f"  {line}" for line in _describe_events(summary)]
     lines.append(
         "  rule {rule}; after scaling, psp_ee {psp_ee:.3g}, psp_ei {psp_ei:.3g}, "
         "psp_ie {psp_ie:.3g} and psp_ii {psp_ii:.3g} mV".format(**summary, **summary["in_force"])
     )
     return "\n".join(lines + [f"  {warning}" for warning in summary["warnings"]])
+
+
+def _describe_events(summary: dict[str, Any]) -> Iterator[str]:
+    if summary["regrown_synapses"]:
+        yield "{regrown_synapses:,} plastic synapses have grown, and count among those".format(
+            **summary
+        )
+    if summary["injured_synapses"]:
+        yield "{injured_synapses:,} synapses are injured".format(**summary)
+    if summary["dead_excitatory"] or summary["dead_inhibitory"]:
+        yield (
+            "{dead_excitatory:,} excitatory and {dead_inhibitory:,} inhibitory units have died"
+        ).format(**summary)
+    if summary["steered_from_ms"] is not None:
+        yield f"steered by hand from {format_ms(summary['steered_from_ms'])} on"

@@ -4,14 +4,16 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any
 
+import numpy as np
+
 from stdpnet import _core
 from stdpnet.runfile import migration, reader, schema
 from stdpnet.runfile.checks import check_shapes
 from stdpnet.runfile.recording import Recording
-from stdpnet.runfile.storage import Storage
+from stdpnet.runfile.sections import Section
 from stdpnet.spiking.core import in_pieces
 from stdpnet.spiking.injuries import impose
-from stdpnet.spiking.model import FIXED, PLASTIC
+from stdpnet.spiking.model import PLASTIC
 from stdpnet.spiking.network import Network
 
 _STATE_ATTRIBUTES = ("step", "epoch_start", "plasticity", "pruning")
@@ -25,6 +27,7 @@ _STATE_ARRAYS = {
     "recent": "recent",
     "threshold": "threshold_above_rest",
     "regulated_counts": "regulated_counts",
+    "window_counts": "window_counts",
     "flight_offsets": "in_flight/offsets",
     "flight_units": "in_flight/units",
 }
@@ -34,9 +37,9 @@ _DRAFT = "draft_"
 Watched = Callable[[Iterator[Any]], Iterator[Any]]
 
 
-def has_begun(network: Network) -> bool:
-    """Until then, the first snapshot is all of its state."""
-    return network.step > 0 or len(network.injured) > 0
+def stores_thresholds(network: Network) -> bool:
+    """Otherwise they follow from the settings."""
+    return network.model.config.homeostasis == "threshold" or network.steered_from is not None
 
 
 def put_snapshot(
@@ -48,8 +51,10 @@ def put_snapshot(
 
 def _put_units(network: Network, recording: Recording, snapshot: str) -> None:
     recording.put(schema.spike_counts(snapshot), network.core.spike_counts())
-    if network.model.config.homeostasis == "threshold":
+    if stores_thresholds(network):
         recording.put(schema.thresholds(snapshot), network.thresholds())
+    if not (alive := network.alive).all():
+        recording.put(schema.alive(snapshot), alive)
 
 
 def _put_learning(
@@ -60,15 +65,16 @@ def _put_learning(
         columns = model.columns(group)
         if as_stored and "weight" not in columns:
             columns.append("value")
-        pieces = in_pieces(partial(network.core.synapses, group, as_stored=as_stored), units)
+        rows_of = partial(network.core.synapses, group, as_stored=as_stored)
+        pieces = in_pieces(rows_of, model.source_count(group))
         expected = network.core.living_as_stored(group)
         recording.put_rows(schema.rows(snapshot, group), watched(pieces), units, expected, columns)
 
 
-def save(network: Network, storage: Storage) -> None:
+def save(network: Network, storage: Section) -> None:
     """Replaces the checkpoint, and the snapshot of the run's end."""
     state = network.core.save()
-    tally = network.core.tally(PLASTIC)
+    tallies = {group: network.core.tally(group) for group in network.model.learning_groups}
     is_settled = state.step == state.epoch_start
     drafts = Recording(storage)
     _put_learning(network, drafts, _DRAFT + schema.CHECKPOINT_ROWS, as_stored=True)
@@ -77,18 +83,19 @@ def save(network: Network, storage: Storage) -> None:
         _put_units(network, drafts, _DRAFT + schema.END)
     else:
         put_snapshot(network, drafts, _DRAFT + schema.END)
-    if network.model.config.record_prunings:
-        drafts.put(_DRAFT + schema.END_PRUNINGS, tally.prunings)
-    if len(network.injured):
-        for name, column in network.injured.arrays().items():
-            drafts.put(f"{_DRAFT}{schema.INJURED}/{name}", column)
+    if network.logs_prunings:
+        drafts.put(_DRAFT + schema.END_PRUNINGS, tallies[PLASTIC].prunings)
+    _put_interventions(network, drafts)
     drafts.write()
 
     for name in _STATE_ATTRIBUTES:
         storage.put(f"{_DRAFT}{schema.CHECKPOINT}@{name}", getattr(state, name))
-    storage.put(_DRAFT + schema.END_LEVELS, tally.living_by_level)
+    if network.steered_from is not None:
+        storage.put(schema.STEERED_FROM, network.steered_from)
+    for group, tally in tallies.items():
+        storage.put(_DRAFT + schema.end_levels(group), tally.living_by_level)
     if network.model.config.is_continuous:
-        storage.put(_DRAFT + schema.END_WEIGHTS, tally.living_by_weight)
+        storage.put(_DRAFT + schema.END_WEIGHTS, tallies[PLASTIC].living_by_weight)
     if is_settled:  # Every row is up to date, so the two can share their data.
         for group in network.model.learning_groups:
             end, stored = (
@@ -96,7 +103,21 @@ def save(network: Network, storage: Storage) -> None:
             )
             for name in "offsets", "post", *network.model.columns(group):
                 storage.link(f"{end}/{name}", f"{stored}/{name}")
-    storage.adopt_drafts(_DRAFT, [schema.CHECKPOINT, schema.END, schema.INJURED])
+    replaced = [schema.CHECKPOINT, schema.END, schema.INJURED, schema.INJURIES, schema.DIED_AT]
+    storage.adopt_drafts(_DRAFT, replaced)
+
+
+def _put_interventions(network: Network, drafts: Recording) -> None:
+    if len(network.injured):
+        for name, column in network.injured.arrays().items():
+            drafts.put(f"{_DRAFT}{schema.INJURED}/{name}", column)
+    if network.injuries:
+        drafts.put(_DRAFT + schema.INJURIES, np.array(network.injuries))
+    if not network.alive.all():
+        drafts.put(_DRAFT + schema.DIED_AT, network.died_at)
+    if len(network.pending_pulses.steps):
+        for name, column in network.pending_pulses._asdict().items():
+            drafts.put(f"{_DRAFT}{schema.PENDING_PULSES}/{name}", column)
 
 
 def _put_state(state: _core.NetworkState, drafts: Recording) -> None:
@@ -108,37 +129,49 @@ def _put_state(state: _core.NetworkState, drafts: Recording) -> None:
             drafts.put(f"{_DRAFT}{schema.memory(group)}/{name}", getattr(memory, name))
 
 
-def restore(network: Network, storage: Storage, watched: Watched) -> None:
-    """Wires an empty network as the file last saved it."""
-    model = network.model
+def restore(network: Network, storage: Section, watched: Watched) -> None:
+    """Wires an empty network as the file last saved it. `share_deaths` must follow."""
+    model, step = network.model, reader.steps(storage)
     check_shapes(storage, reader.snapshot_steps(storage, model.config))
-    begun = schema.CHECKPOINT in storage
-    latest = schema.CHECKPOINT_ROWS if begun else schema.snapshot(0)
-    stored = {FIXED: schema.FIXED} | {g: schema.rows(latest, g) for g in model.learning_groups}
+    network.skip_to(step)
+    network.has_begun = schema.CHECKPOINT in storage
+    network.died_at = reader.died_at(storage)
+    network.injuries = tuple(map(tuple, reader.injury_table(storage).tolist()))
+    network.steered_from = reader.steered_from(storage)
+    network.pending_pulses = reader.pulses(storage, schema.PENDING_PULSES)
     try:
-        for group, name in stored.items():
-            for column in model.columns(group):
-                storage.require(f"{name}/{column}" in storage, f"{name} has no {column}")
-            for rows in watched(reader.rows(storage, name)):
-                network.core.connect([group], rows.for_core())
-        if begun:
+        _connect(network, storage, watched)
+        if network.has_begun:
             network.core.restore(_read_state(storage, model.learning_groups))
         impose(reader.injured(storage), network)
-        network.core.advance(0)  # Fails here, not later, if rows are missing.
+        network.core.require_wired()
     except schema.DamagedRun:
         raise
     except (ValueError, TypeError) as refusal:  # The core checks what it is given.
         raise schema.DamagedRun.of(storage.path, refusal) from refusal
-    storage.require(network.step == reader.steps(storage), "its checkpoint is of another time")
-    network.skip_past_phases()
+    storage.require(network.step == step, "its checkpoint is of another time")
 
 
-def _read_state(storage: Storage, groups: list[str]) -> _core.NetworkState:
+def _connect(network: Network, storage: Section, watched: Watched) -> None:
+    model = network.model
+    latest = schema.CHECKPOINT_ROWS if network.has_begun else schema.snapshot(0)
+    stored = {group: schema.fixed_rows(model, group) for group in model.fixed_groups}
+    stored |= {group: schema.rows(latest, group) for group in model.learning_groups}
+    for group, name in stored.items():
+        for column in model.columns(group):
+            storage.require(f"{name}/{column}" in storage, f"{name} has no {column}")
+        for rows in watched(reader.rows(storage, name, model.source_count(group))):
+            network.core.connect([group], rows.for_core())
+
+
+def _read_state(storage: Section, groups: list[str]) -> _core.NetworkState:
     migration.bring_checkpoint_up_to_date(storage)
     fields = {name: storage[f"{schema.CHECKPOINT}@{name}"] for name in _STATE_ATTRIBUTES}
     for field, name in _STATE_ARRAYS.items():
         if f"{schema.CHECKPOINT}/{name}" in storage:
             fields[field] = storage[f"{schema.CHECKPOINT}/{name}"][:]
+    if schema.DIED_AT in storage:
+        fields["died_at"] = reader.died_at(storage)
     memories = {
         group: _core.RuleMemory(
             **{name: storage[f"{schema.memory(group)}/{name}"][:] for name in _MEMORY_ARRAYS}

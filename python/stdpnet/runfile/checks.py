@@ -7,11 +7,11 @@ from numpy.typing import NDArray
 
 from stdpnet import _core
 from stdpnet.runfile import schema
-from stdpnet.runfile.storage import Storage
+from stdpnet.runfile.sections import Section
 from stdpnet.spiking.model import INHIBITORY
 
 
-def check_shapes(storage: Storage, snapshots: list[int]) -> None:
+def check_shapes(storage: Section, snapshots: list[int]) -> None:
     """Reads no data."""
 
     def expect(kind: str, shape: tuple[int, ...], *names: str) -> None:
@@ -28,6 +28,7 @@ def check_shapes(storage: Storage, snapshots: list[int]) -> None:
     units = len(storage[schema.INHIBITORY])
     samples = max(len(storage[schema.HISTORY_LEVELS]), 1)
     expect("b", (units,), schema.INHIBITORY, schema.IS_INPUT)
+    expect("i", (units,), schema.DIED_AT)
     expect("i", (storage[schema.STEPS] + 1,), schema.SPIKE_OFFSETS)
     expect("u", (len(storage[schema.SPIKE_UNITS]),), schema.SPIKE_UNITS)
     expect("i", (samples, 4), schema.HISTORY_LEVELS)
@@ -38,9 +39,13 @@ def check_shapes(storage: Storage, snapshots: list[int]) -> None:
     for snapshot in schema.FIXED, *map(schema.snapshot, snapshots), *latest:
         expect("i", (units,), schema.spike_counts(snapshot))
         expect("f", (units,), schema.thresholds(snapshot))
+        expect("b", (units,), schema.alive(snapshot))
         expect_rows(snapshot)
         if (inhibitory := schema.rows(snapshot, INHIBITORY)) in storage:
             expect_rows(inhibitory)
+    for name, width in (schema.BIRTH_COUNTS, 2), (schema.INJURIES, 3), (schema.PRUNINGS, 3):
+        if name in storage:
+            expect("i", (len(storage[name]), width), name)
     if schema.INJURED in storage:
         injured = (len(storage[f"{schema.INJURED}/pre"]),)
         expect("i", injured, *(f"{schema.INJURED}/{name}" for name in ("pre", "post", "since")))
@@ -48,8 +53,8 @@ def check_shapes(storage: Storage, snapshots: list[int]) -> None:
         expect("u", injured, f"{schema.INJURED}/delay")
 
 
-def read_everything(storage: Storage) -> None:
-    for name in storage.arrays_under("/"):
+def read_everything(storage: Section) -> None:
+    for name in storage.arrays_under("."):
         array = storage[name]
         for start in range(0, len(array), schema.PIECE):
             array[start : start + schema.PIECE]

@@ -3,7 +3,7 @@
 Versions 1 and 2 have the arrays of version 3, except for its header: they keep the settings and
 the stimuli's names in text attributes. Their chunk indexes have no checksums, so a run that is
 continued is first copied into a new file. Their checkpoints have one trace for each unit, which
-serves it as a source and as a target.
+serves it as a source and as a target. They list the injured synapses, but not the injuries.
 """
 
 from itertools import count, takewhile
@@ -11,18 +11,18 @@ from itertools import count, takewhile
 import numpy as np
 
 from stdpnet.runfile import schema
-from stdpnet.runfile.storage import Storage
+from stdpnet.runfile.sections import Section
 from stdpnet.spiking.model import PLASTIC
 
 _TRACE = "checkpoint/trace"
 _RECENT = "checkpoint/recent"
 
 
-def is_old(storage: Storage) -> bool:
+def is_old(storage: Section) -> bool:
     return bool(storage[schema.FORMAT_VERSION] < schema.VERSION)
 
 
-def bring_up_to_date(storage: Storage) -> None:
+def bring_up_to_date(storage: Section) -> None:
     """In memory only, so that reading never changes a file."""
     if is_old(storage):
         groups = takewhile(storage.__contains__, (f"{schema.STIMULI}/{n}" for n in count()))
@@ -30,9 +30,12 @@ def bring_up_to_date(storage: Storage) -> None:
         storage.stand_ins[schema.HEADER] = schema.pack_header(
             storage[schema.CONFIG_TEXT], stimuli=names
         )
+        if schema.INJURED in storage:
+            steps, hits = np.unique(storage[f"{schema.INJURED}/since"][:], return_counts=True)
+            storage.stand_ins[schema.INJURIES] = np.column_stack([steps, hits, hits])
 
 
-def bring_checkpoint_up_to_date(storage: Storage) -> None:
+def bring_checkpoint_up_to_date(storage: Section) -> None:
     """Apart from the rest, as it takes a while and only a run that is continued needs it."""
     if _TRACE not in storage:
         return

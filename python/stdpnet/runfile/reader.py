@@ -1,6 +1,6 @@
 """Reads a run's records from its contents, whether those are in a file or in memory."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import fields
 from typing import Any, NamedTuple
 
@@ -10,12 +10,12 @@ from numpy.typing import NDArray
 from stdpnet import _core
 from stdpnet.runfile import schema
 from stdpnet.runfile.checks import check_ids, check_offsets, check_targets
-from stdpnet.runfile.records import History, Presentations, Probes, Prunings, WeightHistory
+from stdpnet.runfile.records import Births, Presentations, Probes, Prunings
 from stdpnet.runfile.schema import Contents
 from stdpnet.spikes.trains import SpikeTrains
 from stdpnet.spiking.config import Config
 from stdpnet.spiking.injuries import NONE_INJURED, Injured
-from stdpnet.spiking.parameters import TOP_ACTIVATION, in_force
+from stdpnet.spiking.stimuli import NO_EVENTS, Events
 
 
 class Rows(NamedTuple):
@@ -58,8 +58,10 @@ def plastic_group(contents: Contents, step: int | None) -> str:
     return schema.snapshot(step or 0)
 
 
-def rows(contents: Contents, group: str) -> Iterator[Rows]:
+def rows(contents: Contents, group: str, sources: int) -> Iterator[Rows]:
+    units = len(contents[schema.INHIBITORY])
     offsets = contents[f"{group}/offsets"][:]
+    contents.require(offsets.shape == (sources + 1,), f"{group} does not have a row for each unit")
     further = (name for name in schema.COLUMNS if f"{group}/{name}" in contents)
     columns = {name: contents[f"{group}/{name}"] for name in ("post", *further)}
     check_offsets(contents, offsets, len(columns["post"]))
@@ -67,21 +69,42 @@ def rows(contents: Contents, group: str) -> Iterator[Rows]:
         within = slice(offsets[first], offsets[last])
         cut = {name: column[within] for name, column in columns.items()}
         piece = Rows(offsets[first : last + 1] - offsets[first], **cut)
-        check_ids(contents, piece.post, len(offsets) - 1)
+        check_ids(contents, piece.post, units)
         check_targets(contents, piece.offsets, piece.post)
         yield piece
-
-
-def fixed_rows(contents: Contents) -> Iterator[Rows]:
-    return rows(contents, schema.FIXED)
 
 
 def spike_counts(contents: Contents, step: int | None) -> NDArray[np.int64]:
     return np.asarray(contents[schema.spike_counts(plastic_group(contents, step))][:])
 
 
-def thresholds(contents: Contents, step: int | None) -> NDArray[np.float32]:
-    return np.asarray(contents[schema.thresholds(plastic_group(contents, step))][:])
+def thresholds(contents: Contents, step: int | None) -> NDArray[np.float32] | None:
+    """None if they follow from the settings."""
+    name = schema.thresholds(plastic_group(contents, step))
+    return np.asarray(contents[name][:]) if name in contents else None
+
+
+def alive(contents: Contents, step: int | None) -> NDArray[np.bool_]:
+    name = schema.alive(plastic_group(contents, step))
+    if name in contents:
+        return np.asarray(contents[name][:])
+    return np.ones(len(contents[schema.INHIBITORY]), bool)
+
+
+def died_at(contents: Contents) -> NDArray[np.int64]:
+    if schema.DIED_AT in contents:
+        return np.asarray(contents[schema.DIED_AT][:])
+    return np.full(len(contents[schema.INHIBITORY]), _core.ALIVE)
+
+
+def steered_from(contents: Contents) -> int | None:
+    return int(contents[schema.STEERED_FROM]) if schema.STEERED_FROM in contents else None
+
+
+def pulses(contents: Contents, group: str = schema.PULSES) -> Events:
+    if f"{group}/steps" not in contents:
+        return NO_EVENTS
+    return Events(*(contents[f"{group}/{column}"][:] for column in Events._fields))
 
 
 def recorded_spike_count(contents: Contents) -> int:
@@ -110,39 +133,6 @@ def spikes(
             yield SpikeTrains(times, units.astype(np.int32), block + first, block + last)
 
 
-def history(contents: Contents, config: Config) -> History:
-    levels = contents[schema.HISTORY_LEVELS][:]
-    spikes = contents[schema.HISTORY_SPIKES][:]
-    inhibitory = contents[schema.INHIBITORY][:]
-    times = np.arange(len(levels)) * config.history_interval
-    if schema.END in contents:
-        # The last row is the present, which an intervention may have changed since its sample.
-        earlier = times < steps(contents)
-        living = contents[schema.END_LEVELS]
-        counts = spike_counts(contents, None)
-        times = np.append(times[earlier], steps(contents))
-        levels = np.vstack([levels[earlier], [levels[0].sum() - sum(living), *living]])
-        spikes = np.vstack([spikes[earlier], [counts[~inhibitory].sum(), counts[inhibitory].sum()]])
-    units = np.maximum([(~inhibitory).sum(), inhibitory.sum()], 1)
-    rates = 1000 * np.diff(spikes, axis=0) / np.diff(times)[:, None] / units
-    return History(times, levels, *np.vstack([[np.nan, np.nan], rates]).T)
-
-
-def weight_history(contents: Contents, config: Config) -> WeightHistory:
-    past = history(contents, config)
-    edges = np.linspace(0, in_force(config).weight_max, _core.WEIGHT_BINS + 1)
-    if not config.is_continuous:
-        counts = np.zeros((len(past), _core.WEIGHT_BINS), np.int64)
-        bins = np.array([1, 2, TOP_ACTIVATION]) * _core.WEIGHT_BINS // TOP_ACTIVATION
-        counts[:, np.minimum(bins, _core.WEIGHT_BINS - 1)] = past.levels[:, 1:]
-    elif schema.END in contents:
-        earlier = contents[schema.HISTORY_WEIGHTS][: len(past) - 1]
-        counts = np.vstack([earlier, contents[schema.END_WEIGHTS]])
-    else:
-        counts = contents[schema.HISTORY_WEIGHTS][:]
-    return WeightHistory(past.times, counts, edges)
-
-
 def presentations(contents: Contents) -> Presentations:
     labels = np.strings.decode(contents[schema.LABELS][:], errors="ignore")
     return Presentations(contents[schema.ONSETS][:], contents[schema.DURATIONS][:], labels)
@@ -157,10 +147,40 @@ def probes(contents: Contents, interval: int, start: int, stop: int) -> Probes:
     return Probes(np.arange(first, last) * interval, *columns)
 
 
+def field(contents: Contents, start: int, stop: int) -> NDArray[np.float32]:
+    potentials = contents[schema.FIELD][start:stop]
+    contents.require(len(potentials) == stop - start, "its field is shorter than the run")
+    return np.asarray(potentials)
+
+
 def prunings(contents: Contents) -> Prunings:
     names = filter(contents.__contains__, (schema.PRUNINGS, schema.END_PRUNINGS))
-    table = np.concatenate([contents[name][:] for name in names]).T
+    table = np.concatenate([np.empty((0, 3), np.int64), *(contents[name][:] for name in names)]).T
     return Prunings(*table[:, np.lexsort(table[::-1])])
+
+
+def born_count(contents: Contents | Mapping[str, Any]) -> int:
+    if schema.BIRTH_COUNTS not in contents:
+        return 0
+    return int(contents[schema.BIRTH_COUNTS][:][:, 1].sum())
+
+
+def births(contents: Contents) -> Births:
+    if schema.BIRTH_COUNTS not in contents:
+        return Births(*np.empty((3, 0), np.int64))
+    times = np.repeat(*contents[schema.BIRTH_COUNTS][:].T)
+    pairs = contents[schema.BIRTH_PAIRS][:]
+    contents.require(pairs.shape == (len(times), 2), "its births do not fit their counts")
+    check_ids(contents, pairs, len(contents[schema.INHIBITORY]))
+    pre, post = pairs.T.astype(np.int64)
+    order = np.lexsort([post, pre, times])  # The core has them by delay.
+    return Births(times[order], pre[order], post[order])
+
+
+def injury_table(contents: Contents) -> NDArray[np.int64]:
+    if schema.INJURIES not in contents:
+        return np.empty((0, 3), np.int64)
+    return np.asarray(contents[schema.INJURIES][:])
 
 
 def injured(contents: Contents) -> Injured:

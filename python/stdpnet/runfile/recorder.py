@@ -1,4 +1,4 @@
-"""Records what happens to a network, and commits it to a run file if there is one."""
+"""Records what happens to one network, and writes it to its section of a run file."""
 
 from bisect import bisect_right
 from functools import partial
@@ -8,115 +8,106 @@ import numpy as np
 from numpy.typing import NDArray
 
 from stdpnet import _core
-from stdpnet.runfile import checkpoint, schema
+from stdpnet.runfile import checkpoint, reader, schema
 from stdpnet.runfile.header import write_protocol
+from stdpnet.runfile.latest import LatestSpikes
 from stdpnet.runfile.recording import Recording
-from stdpnet.runfile.storage import Storage
+from stdpnet.runfile.sections import Section
 from stdpnet.spiking.core import in_pieces
-from stdpnet.spiking.model import FIXED, PLASTIC
-from stdpnet.spiking.network import Network
-from stdpnet.spiking.protocol import Protocol
+from stdpnet.spiking.electrodes import channel_names, place_electrodes
+from stdpnet.spiking.model import INHIBITORY, PLASTIC, Model
+from stdpnet.spiking.network import Network, Stretch
 
 _LABEL = np.dtype("S64")
 
 
 class Recorder:
-    def __init__(self, network: Network, recording: Recording, storage: Storage | None) -> None:
-        """`recording` holds the network's past, and writes to `storage`."""
+    def __init__(self, network: Network, recording: Recording, section: Section | None) -> None:
+        """`recording` holds the network's past, and writes to `section`."""
         self.network = network
         self.recording = recording
-        self.storage = storage
-        self.path = storage.path if storage else None
         self.is_open = True
-        self.plastic_at_start = len(recording.series[f"{schema.snapshot(0)}/post"])
-        self.plastic_at_last_sample = int(recording.series[schema.HISTORY_LEVELS][-1:][:, 1:].sum())
+        self.latest = LatestSpikes(network.step)
+        self._section = section
         self._config = config = network.protocol.config
-        self._v_rest = network.model.units.v_rest[list(config.probe_units)].astype(np.float32)
+        self._born = reader.born_count(recording.series)
+        self._at_start = {
+            group: len(recording.series[f"{schema.rows(schema.snapshot(0), group)}/post"])
+            for group in _groups_with_history(network.model)
+        }
         self._chosen = None
         if config.record_units is not None:
             self._chosen = np.isin(np.arange(network.unit_count), config.record_units)
+        if channel_names(config):
+            sensed, self._field_totals = place_electrodes(config, network.unit_count)
+            network.core.set_electrodes(sensed)
         edges = [edge for window in config.record_windows or () for edge in window]
         self._stops = sorted([*config.snapshots, *edges])
-        self._saved_protocol: Protocol | None = None
-        self._saved_revision = network.revision if storage and schema.STEPS in storage else None
+        self._written_protocol: object = None
+        self._written_revision = network.revision if section and schema.STEPS in section else None
 
     @classmethod
-    def begin(cls, network: Network, storage: Storage | None, watched: checkpoint.Watched) -> Self:
-        """For a network that has just been wired."""
-        recording = Recording(storage)
-        units = network.unit_count
-        _start_series(recording, network.protocol)
-        fixed = watched(in_pieces(partial(network.core.synapses, FIXED), units))
-        recording.put_rows(schema.FIXED, fixed, units, 100 * units, network.model.columns(FIXED))
+    def begin(cls, network: Network, section: Section | None, watched: checkpoint.Watched) -> Self:
+        """For a network that has just been wired. Its first phase has yet to begin."""
+        recording = Recording(section)
+        model, units = network.model, network.unit_count
+        _start_series(recording, model)
+        for group in model.fixed_groups:
+            rows = watched(
+                in_pieces(partial(network.core.synapses, group), model.source_count(group))
+            )
+            name = schema.fixed_rows(model, group)
+            recording.put_rows(name, rows, units, 100 * units, model.columns(group))
         checkpoint.put_snapshot(network, recording, schema.snapshot(0), watched)
-        recorder = cls(network, recording, storage)
+        recorder = cls(network, recording, section)
         recorder._sample()
-        network.begin_due_phase()
         return recorder
 
-    def surviving_fraction(self, as_stored: bool = False) -> float:
-        """What is `as_stored` may be 250 ms old, but spares catching up every synapse."""
-        core = self.network.core
-        living = (
-            core.living_as_stored(PLASTIC)
-            if as_stored
-            else sum(core.tally(PLASTIC).living_by_level)
-        )
-        return living / max(self.plastic_at_start, 1)
+    @property
+    def plastic_at_start(self) -> int:
+        return self._at_start[PLASTIC]
 
-    def advance(self, stop: int) -> None:
-        """Takes one stretch toward a step. It ends early where something is sampled or changes."""
-        start = self.network.step
-        interval = self._config.history_interval
-        next_stop = self._stops[bisect_right(self._stops, start) :][:1]
-        stretch = self.network.advance(min(stop, start - start % interval + interval, *next_stop))
-        self._record(start, stretch)
+    def next_stop(self) -> int:
+        """The first later step at which something is sampled, or a record window has an edge."""
+        step, interval = self.network.step, self._config.history_interval
+        planned = self._stops[bisect_right(self._stops, step) :][:1]
+        return min([step - step % interval + interval, *planned])
+
+    def record(self, stretch: Stretch) -> None:
+        """Takes in the stretch that has brought the network to its present step."""
+        start, taken, pulses = stretch
+        offsets, units = taken.spike_offsets, taken.spike_units
+        self.latest.add(offsets, units)
+        self._record_spikes(start, offsets, units)
+        self._record_presentations(start)
+        self._record_probes(taken)
+        self._record_turnover(taken)
+        if len(pulses.steps):
+            for column, values in pulses._asdict().items():
+                self.recording.extend(f"{schema.PULSES}/{column}", values, expected=10_000)
         self._sample()
-        self.network.begin_due_phase()
 
-    def save(self) -> None:
-        """Commits everything so far, with a checkpoint to resume from."""
-        network = self.network
+    def write(self) -> bool:
+        """Puts everything so far in its section, with a checkpoint. Says if any of it was new."""
+        network, section = self.network, self._section
         protocol = network.protocol
-        changed = self._saved_revision != network.revision
-        if self.storage is None or not (changed or self._saved_protocol is not protocol):
-            return
+        changed = self._written_revision != network.revision
+        if section is None or not (changed or self._written_protocol is not protocol):
+            return False
         self.recording.write()
-        if self._saved_protocol is not protocol:
-            write_protocol(self.storage, protocol)
-        self.storage.put(schema.IS_INPUT, network.is_input)
-        self.storage.put(schema.STEPS, network.step)
-        if changed and checkpoint.has_begun(network):
-            checkpoint.save(network, self.storage)
-        self.storage.commit()
-        self._saved_protocol = protocol
-        self._saved_revision = network.revision
+        if self._written_protocol is not protocol:
+            write_protocol(section, protocol)
+        section.put(schema.IS_INPUT, network.is_input)
+        section.put(schema.STEPS, network.step)
+        if changed and network.has_begun:
+            checkpoint.save(network, section)
+        self._written_protocol = protocol
+        self._written_revision = network.revision
+        return True
 
     def close(self) -> None:
-        """Leaves the file as it was last saved."""
         self.is_open = False
-        try:
-            self.recording.release(file_closes=self.storage is not None)
-        finally:
-            if self.storage:
-                self.storage.close()
-
-    def _record(self, start: int, stretch: _core.Stretch) -> None:
-        config = self._config
-        append = self.recording.append
-        self._record_spikes(start, stretch.spike_offsets, stretch.spike_units)
-        stimulus = self.network.phase.stimulus
-        for index in stimulus.onsets(start, self.network.step):
-            append(schema.ONSETS, [index * stimulus.period])
-            append(schema.DURATIONS, [stimulus.duration])
-            append(schema.LABELS, [stimulus.label(index).encode()])
-        if probes := len(config.probe_units):
-            append(schema.PROBED_POTENTIAL, stretch.potentials.reshape(-1, probes) + self._v_rest)
-        if probes := len(config.probe_synapses):
-            append(schema.PROBED_VALUE, stretch.values.reshape(-1, probes))
-            append(schema.PROBED_ACTIVATION, stretch.activations.reshape(-1, probes))
-        if config.record_prunings:
-            append(schema.PRUNINGS, stretch.prunings)
+        self.recording.release(file_closes=self._section is not None)
 
     def _record_spikes(self, start: int, offsets: NDArray[Any], units: NDArray[Any]) -> None:
         windows = self._config.record_windows
@@ -131,32 +122,72 @@ class Recorder:
         self.recording.append(schema.SPIKE_OFFSETS, offsets[1:] + earlier)
         self.recording.append(schema.SPIKE_UNITS, units)
 
+    def _record_presentations(self, start: int) -> None:
+        append, stimulus = self.recording.append, self.network.phase.stimulus
+        for index in stimulus.onsets(start, self.network.step):
+            append(schema.ONSETS, [index * stimulus.period])
+            append(schema.DURATIONS, [stimulus.duration])
+            append(schema.LABELS, [stimulus.label(index).encode()])
+
+    def _record_probes(self, taken: _core.Stretch) -> None:
+        config, append = self._config, self.recording.append
+        if probes := len(config.probe_units):
+            v_rest = self.network.model.units.v_rest[list(config.probe_units)].astype(np.float32)
+            append(schema.PROBED_POTENTIAL, taken.potentials.reshape(-1, probes) + v_rest)
+        if probes := len(config.probe_synapses):
+            append(schema.PROBED_VALUE, taken.values.reshape(-1, probes))
+            append(schema.PROBED_ACTIVATION, taken.activations.reshape(-1, probes))
+        if schema.FIELD in self.recording.series:
+            totals = self._field_totals
+            append(schema.FIELD, taken.field.reshape(-1, len(totals)) / totals)
+
+    def _record_turnover(self, taken: _core.Stretch) -> None:
+        extend, units = self.recording.extend, self.network.unit_count
+        if self.network.logs_prunings:
+            extend(schema.PRUNINGS, taken.prunings, expected=10 * units)
+        if len(births := taken.births):
+            self._born += len(births)
+            counts = np.column_stack(np.unique(births[:, 0], return_counts=True))
+            extend(schema.BIRTH_COUNTS, counts, expected=1000)
+            if self._config.record_turnover:
+                pairs = births[:, 1:].astype(schema.unit_dtype(units))
+                extend(schema.BIRTH_PAIRS, pairs, expected=10 * units)
+
     def _sample(self) -> None:
         """Takes whatever is due at the network's present step."""
         network = self.network
         if network.step % self._config.history_interval == 0:
-            tally = network.core.tally(PLASTIC)
-            levels = tally.living_by_level
-            counts = network.core.spike_counts()
-            inhibitory = counts @ network.inhibitory
-            self.plastic_at_last_sample = sum(levels)
-            lost = self.plastic_at_start - sum(levels)
-            self.recording.append(schema.HISTORY_LEVELS, [[lost, *levels]])
-            self.recording.append(schema.HISTORY_SPIKES, [[counts.sum() - inhibitory, inhibitory]])
-            if self._config.is_continuous:
-                self.recording.append(schema.HISTORY_WEIGHTS, [tally.living_by_weight])
+            self._sample_history()
         if network.step and network.step in self._config.snapshots:
             checkpoint.put_snapshot(network, self.recording, schema.snapshot(network.step))
 
+    def _sample_history(self) -> None:
+        network, append = self.network, self.recording.append
+        counts = network.core.spike_counts()
+        inhibitory = counts @ network.inhibitory
+        append(schema.HISTORY_SPIKES, [[counts.sum() - inhibitory, inhibitory]])
+        for group, at_start in self._at_start.items():
+            tally = network.core.tally(group)
+            living = tally.living_by_level
+            ever = at_start + self._born * (group == PLASTIC)
+            append(schema.history_levels(network.model, group), [[ever - sum(living), *living]])
+            if group == PLASTIC and self._config.is_continuous:
+                append(schema.HISTORY_WEIGHTS, [tally.living_by_weight])
 
-def _start_series(recording: Recording, protocol: Protocol) -> None:
-    config = protocol.config
-    units = protocol.unit_count
+
+def _groups_with_history(model: Model) -> list[str]:
+    return [group for group in model.learning_groups if group != INHIBITORY]
+
+
+def _start_series(recording: Recording, model: Model) -> None:
+    config = model.config
+    units = len(model.inhibitory)
     steps = max(config.duration, 1000)
     recording.start(schema.SPIKE_UNITS, schema.unit_dtype(units), units * steps / 100)
     recording.start(schema.SPIKE_OFFSETS, np.int64, steps + 1)
     recording.append(schema.SPIKE_OFFSETS, [0])
-    recording.start(schema.HISTORY_LEVELS, np.int64, 256, (4,))
+    for group in _groups_with_history(model):
+        recording.start(schema.history_levels(model, group), np.int64, 256, (4,))
     recording.start(schema.HISTORY_SPIKES, np.int64, 256, (2,))
     if config.is_continuous:
         recording.start(schema.HISTORY_WEIGHTS, np.int64, 256, (_core.WEIGHT_BINS,))
@@ -169,5 +200,7 @@ def _start_series(recording: Recording, protocol: Protocol) -> None:
     if probes := len(config.probe_synapses):
         recording.start(schema.PROBED_VALUE, np.float32, samples, (probes,))
         recording.start(schema.PROBED_ACTIVATION, np.uint8, samples, (probes,))
+    if channels := len(channel_names(config)):
+        recording.start(schema.FIELD, np.float32, steps, (channels,))
     if config.record_prunings:
         recording.start(schema.PRUNINGS, np.int64, 10 * units, (3,))

@@ -12,7 +12,8 @@ from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from stdpnet import _core
 from stdpnet.runfile import schema
-from stdpnet.runfile.storage import Storage, StoredArray
+from stdpnet.runfile.sections import Section, StoredArray
+from stdpnet.runfile.storage import Storage
 
 _HELD_BYTES = 1 << 22
 _BYTES_TO_HOLD_AN_ARRAY = 200
@@ -64,7 +65,7 @@ class Series:
         )
         self._parts_in_files += 1
 
-    def write(self, storage: Storage, name: str) -> None:
+    def write(self, storage: Section, name: str) -> None:
         held: list[Any] = self._parts[self._parts_in_files :]
         if self.own is None:
             self.adopt(storage.start(name, self.dtype, self._row, self.expected))
@@ -84,7 +85,7 @@ class Series:
 class Recording:
     """Without a storage, it makes a temporary one once it holds too much for memory."""
 
-    def __init__(self, storage: Storage | None = None) -> None:
+    def __init__(self, storage: Section | None = None) -> None:
         self.series: dict[str, Series] = {}
         self.byte_count = 0
         """What the rows appended to it take on disk."""
@@ -95,7 +96,7 @@ class Recording:
         """The open descendants of the recording that began the family. They all share this set."""
 
     @classmethod
-    def continuing(cls, storage: Storage) -> Self:
+    def continuing(cls, storage: Section) -> Self:
         recording = cls(storage)
         for group in schema.RECORDED:
             for name in storage.arrays_under(group):
@@ -105,7 +106,7 @@ class Recording:
                 recording.series[name].adopt(stored)
         return recording
 
-    def copy_into(self, storage: Storage) -> "Recording":
+    def copy_into(self, storage: Section) -> Recording:
         copied = Recording(storage)
         for name, series in self.series.items():
             row = series.shape[1:]
@@ -115,7 +116,7 @@ class Recording:
                 copied.append(name, series[first : first + rows])
         return copied
 
-    def branch(self) -> "Recording":
+    def branch(self) -> Recording:
         """Shares the past, and copies none of it."""
         twin = Recording()
         twin.series = {name: series.branch() for name, series in self.series.items()}
@@ -138,6 +139,12 @@ class Recording:
             self.held_bytes += array.nbytes + _BYTES_TO_HOLD_AN_ARRAY
         if self.held_bytes > _HELD_BYTES:
             self.write()
+
+    def extend(self, name: str, rows: NDArray[Any], expected: float) -> None:
+        """Appends to an array that only some runs have, and starts it if need be."""
+        if name not in self.series:
+            self.start(name, rows.dtype, expected, rows.shape[1:])
+        self.append(name, rows)
 
     def put(self, name: str, values: NDArray[Any]) -> None:
         self.start(name, values.dtype, len(values), values.shape[1:])

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from stdpnet.errors import InputError
-from stdpnet.spiking.model import PLASTIC
+from stdpnet.spiking.model import PLASTIC, Model
 
 FORMAT = "stdpnet-run"
 VERSION = 3
@@ -23,7 +23,12 @@ FORMAT_TEXT = "@format"
 CONFIG_TEXT = "@config"
 WRITER_TEXT = "@stdpnet_version"
 
+AREAS = "areas"
+"""In a run that has areas, each is a group under this one, and has all the names of a run."""
+STEERED_FROM = "@steered_from"
+
 INHIBITORY = "units/inhibitory"
+DIED_AT = "units/died_at"
 IS_INPUT = "units/is_input"
 UNIT_PARAMETERS = "units/parameters"
 STIMULI = "stimuli"
@@ -39,19 +44,28 @@ LABELS = "presentations/label"
 PROBED_POTENTIAL = "probes/potential"
 PROBED_VALUE = "probes/value"
 PROBED_ACTIVATION = "probes/activation"
+FIELD = "field"
 PRUNINGS = "prunings"
+BIRTH_COUNTS = "births/counts"
+BIRTH_PAIRS = "births/pairs"
+PULSES = "pulses"
 FIXED = "synapses/fixed"
 SNAPSHOTS = "synapses/plastic"
-RECORDED = ("spikes", "history", "presentations", "probes", PRUNINGS, FIXED, SNAPSHOTS)
+AFFERENTS = "afferents"
+RECORDED = (
+    *("spikes", "history", "presentations", "probes", FIELD, PRUNINGS, "births", PULSES),
+    *(FIXED, SNAPSHOTS, AFFERENTS),
+)
 """What only ever grows. The rest describes the run's latest step."""
 
 END = "synapses/end"
-END_LEVELS = "synapses/end@levels"
 END_WEIGHTS = "synapses/end@weights"
 END_PRUNINGS = "synapses/end/prunings"
 INJURED = "synapses/injured"
+INJURIES = "synapses/injuries"
 CHECKPOINT = "checkpoint"
 CHECKPOINT_ROWS = "checkpoint/synapses"
+PENDING_PULSES = "checkpoint/pulses"
 
 COLUMNS = {"activation": np.uint8, "value": np.float32, "weight": np.float32, "delay": np.uint8}
 """What rows of synapses may have, besides `offsets` and `post`."""
@@ -60,6 +74,10 @@ PIECE = 1 << 20
 """Long arrays are read and copied about this many entries at a time."""
 BYTES_A_SPIKE = 2
 """On disk, or a little less where the ids are compressed."""
+
+
+def area(name: str) -> str:
+    return f"{AREAS}/{name}"
 
 
 def snapshot(step: int) -> str:
@@ -74,6 +92,24 @@ def thresholds(group: str) -> str:
     return f"{group}/threshold"
 
 
+def alive(group: str) -> str:
+    return f"{group}/alive"
+
+
+def end_levels(group: str) -> str:
+    return f"{rows(END, group)}@levels"
+
+
+def fixed_rows(model: Model, group: str) -> str:
+    afferent = model.afferent_of(group)
+    return f"{AFFERENTS}/{afferent.settings.source}/fixed" if afferent else FIXED
+
+
+def history_levels(model: Model, group: str) -> str:
+    afferent = model.afferent_of(group)
+    return f"{AFFERENTS}/{afferent.settings.source}/levels" if afferent else HISTORY_LEVELS
+
+
 def rows(snapshot: str, group: str) -> str:
     """Where a snapshot has one of the model's learning groups."""
     return snapshot if group == PLASTIC else f"{snapshot}/{group}"
@@ -86,6 +122,10 @@ def memory(group: str) -> str:
 def pack_header(settings: str, **others: Any) -> NDArray[np.uint8]:
     """From the settings as JSON, and what says which of the user's arrays there are."""
     text = f'{{"settings": {settings}, {json.dumps(others).removeprefix("{")}'
+    return pack_text(text)
+
+
+def pack_text(text: str) -> NDArray[np.uint8]:
     return np.frombuffer(text.encode(errors="replace"), np.uint8)
 
 
@@ -123,5 +163,5 @@ class Contents(Protocol):
 
 class DamagedRun(InputError):
     @classmethod
-    def of(cls, path: object, cause: object) -> "DamagedRun":
+    def of(cls, path: object, cause: object) -> DamagedRun:
         return cls(f"{path} is damaged ({cause}). Restore it from a copy, or simulate it again.")

@@ -11,16 +11,18 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
+from stdpnet import _core
 from stdpnet.circuits.graph import Units
 from stdpnet.errors import InputError
 from stdpnet.files import reading
 from stdpnet.runfile import header, reader, schema
-from stdpnet.runfile.checkpoint import has_begun
+from stdpnet.runfile.checkpoint import stores_thresholds
 from stdpnet.runfile.checks import check_shapes
 from stdpnet.runfile.recorder import Recorder
 from stdpnet.runfile.recording import in_the_core
 from stdpnet.runfile.schema import Contents
-from stdpnet.runfile.storage import Storage
+from stdpnet.runfile.sections import Section
+from stdpnet.spiking.areas import ONLY_AREA
 from stdpnet.spiking.config import Config
 from stdpnet.spiking.core import in_pieces
 from stdpnet.spiking.model import PLASTIC, Model
@@ -30,42 +32,49 @@ T = TypeVar("T")
 
 
 class FileSource:
-    """Each read opens the file, and leaves it closed."""
+    """One area of a run file. Each read opens the file, and leaves it closed."""
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, area: str = ONLY_AREA) -> None:
         self.path = path
+        self._area = area
         self._read_at: object = None
-        self._model: Model | None = None
-        self._open_in: dict[tuple[int, int], Storage] = {}
+        self._protocol: Protocol | None = None
+        self._open_in: dict[tuple[int, int], Section] = {}
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return FileSource, (self.path,)
+        return FileSource, (self.path, self._area)
 
     @contextmanager
-    def open(self) -> Iterator[Storage]:
+    def open(self) -> Iterator[Section]:
         """Reads within a read share its open file."""
         thread = os.getpid(), threading.get_ident()
         if thread in self._open_in:
             yield self._open_in[thread]
             return
-        with header.open_run(self.path) as self._open_in[thread]:
+        with header.open_run(self.path) as storage:
+            self._open_in[thread] = header.section_of(storage, self._area)
             try:
                 yield self._open_in[thread]
             finally:
                 del self._open_in[thread]
 
     def protocol(self) -> Protocol:
-        with self.open() as storage:
-            return header.read_protocol(storage)
+        self._refresh()
+        if self._protocol is None:
+            with self.open() as section:
+                self._protocol = header.read_protocol(section)
+        return self._protocol
 
     def config(self) -> Config:
         self._refresh()
         return self._config
 
     def model(self) -> Model:
-        self._refresh()
-        self._model = self._model or self.protocol().model
-        return self._model
+        return self.protocol().model
+
+    def latest_model(self) -> Model:
+        with self.open() as section:
+            return self.protocol().model_at(reader.steps(section))
 
     def units(self) -> Units:
         self._refresh()
@@ -73,10 +82,10 @@ class FileSource:
 
     def stream(self, read: Callable[[Contents], Iterator[T]]) -> Iterator[T]:
         with header.open_run(self.path) as storage:  # Its own, as it may outlast any other read.
-            yield from read(storage)
+            yield from read(header.section_of(storage, self._area))
 
     def learning_rows(self, group: str, step: int | None) -> Iterator[reader.Rows]:
-        return self.stream(partial(_snapshot_rows, group, step))
+        return self.stream(partial(_snapshot_rows, self.model(), group, step))
 
     def _refresh(self) -> None:
         """Users index `units` in loops, so it is read again only once the file has changed."""
@@ -84,11 +93,11 @@ class FileSource:
             status = self.path.stat()
         if self._read_at == (now := (status.st_ino, status.st_size, status.st_mtime_ns)):
             return
-        with self.open() as storage:
-            self._config = header.read_config(storage)
-            check_shapes(storage, reader.snapshot_steps(storage, self._config))
-            self._units = _units(storage, self._config.size)
-        self._model = None
+        with self.open() as section:
+            self._config = header.read_config(section)
+            check_shapes(section, reader.snapshot_steps(section, self._config))
+            self._units = _units(section, self._config.size)
+        self._protocol = None
         self._read_at = now
 
 
@@ -101,20 +110,30 @@ class LiveSource:
         self._network = network = recorder.network
         self._turn = turn
         self._units: tuple[object, Units] | None = None
+        core = network.core
         self._present: dict[str, Callable[[], Any]] = {
             schema.STEPS: lambda: network.step,
+            schema.STEERED_FROM: lambda: network.steered_from,
             schema.INHIBITORY: lambda: network.inhibitory,
             schema.IS_INPUT: lambda: network.is_input,
-            schema.END_LEVELS: lambda: network.core.tally(PLASTIC).living_by_level,
-            schema.END_WEIGHTS: lambda: network.core.tally(PLASTIC).living_by_weight,
-            schema.END_PRUNINGS: lambda: network.core.tally(PLASTIC).prunings,
-            schema.spike_counts(schema.END): network.core.spike_counts,
+            schema.DIED_AT: lambda: read_only(network.died_at),
+            schema.INJURIES: lambda: np.array(network.injuries, np.int64).reshape(-1, 3),
+            schema.END_WEIGHTS: lambda: core.tally(PLASTIC).living_by_weight,
+            schema.END_PRUNINGS: lambda: core.tally(PLASTIC).prunings,
+            schema.spike_counts(schema.END): core.spike_counts,
             schema.thresholds(schema.END): network.thresholds,
+            schema.alive(schema.END): lambda: network.alive,
         }
+        for group in network.model.learning_groups:
+            self._present[schema.end_levels(group)] = partial(_living_by_level, core, group)
 
     def __contains__(self, name: str) -> bool:
         if name == schema.END:
-            return has_begun(self._network)
+            return self._network.has_begun
+        if name == schema.STEERED_FROM:
+            return self._network.steered_from is not None
+        if name == schema.thresholds(schema.END):
+            return stores_thresholds(self._network)
         group, _, column = name.rpartition("/")
         if group == schema.INJURED:
             return column in self._network.injured.arrays()
@@ -143,13 +162,17 @@ class LiveSource:
         return self.protocol().config
 
     def model(self) -> Model:
+        return self._network.model.first or self._network.model
+
+    def latest_model(self) -> Model:
         return self._network.model
 
     def units(self) -> Units:
         with self._turn():
-            inputs_as_of = self._network.phase, self._network.phase.start < self._network.step
-            if self._units is None or self._units[0] != inputs_as_of:
-                self._units = inputs_as_of, _units(self, self.config().size)
+            network = self._network
+            as_of = network.phase, network.phase.start < network.step, network.alive.sum()
+            if self._units is None or self._units[0] != as_of:
+                self._units = as_of, _units(self, network.model.config.size)
             return self._units[1]
 
     def stream(self, read: Callable[[Contents], Iterator[T]]) -> Iterator[T]:
@@ -165,12 +188,13 @@ class LiveSource:
     def learning_rows(self, group: str, step: int | None) -> Iterator[reader.Rows]:
         if step is None:
             return self.stream(partial(self._present_rows, group))
-        return self.stream(partial(_snapshot_rows, group, step))
+        return self.stream(partial(_snapshot_rows, self.model(), group, step))
 
     def _present_rows(self, group: str, _: Contents) -> Iterator[reader.Rows]:
         network = self._network
         revision = network.revision
-        for piece in in_pieces(partial(network.core.synapses, group), network.unit_count):
+        sources = network.model.source_count(group)
+        for piece in in_pieces(partial(network.core.synapses, group), sources):
             if network.revision != revision:
                 raise InputError("The simulation went on while its synapses were being read.")
             names = ["post", *network.model.columns(group)]
@@ -181,17 +205,23 @@ class LiveSource:
         return self.recorder.recording.series
 
 
-def _snapshot_rows(group: str, step: int | None, contents: Contents) -> Iterator[reader.Rows]:
-    return reader.rows(contents, schema.rows(reader.plastic_group(contents, step), group))
+def _living_by_level(core: _core.Network, group: str) -> list[int]:
+    return core.tally(group).living_by_level
+
+
+def _snapshot_rows(
+    model: Model, group: str, step: int | None, contents: Contents
+) -> Iterator[reader.Rows]:
+    name = schema.rows(reader.plastic_group(contents, step), group)
+    return reader.rows(contents, name, model.source_count(group))
 
 
 def _units(contents: Contents, size: int) -> Units:
     inhibitory = contents[schema.INHIBITORY][:]
-    is_input = contents[schema.IS_INPUT][:]
     rows, columns = np.divmod(np.arange(len(inhibitory)), size)
-    return Units(
-        read_only(inhibitory), read_only(is_input), read_only(rows), read_only(columns), size
-    )
+    is_input = read_only(contents[schema.IS_INPUT][:])
+    units = Units(read_only(inhibitory), is_input, read_only(rows), read_only(columns), size)
+    return units.with_living(reader.alive(contents, None))
 
 
 def read_only(array: NDArray[Any]) -> NDArray[Any]:

@@ -14,7 +14,9 @@ from stdpnet.fields import (
     Listed,
     Milliseconds,
     Millivolts,
+    OrOff,
     Paired,
+    Position,
     Seed,
     Settings,
     Share,
@@ -24,17 +26,31 @@ from stdpnet.fields import (
     normalise_keys,
 )
 from stdpnet.spiking.presets import DEFAULT_PRESET, PRESETS
-from stdpnet.spiking.rules import CONTINUOUS_RULES, refuse_unused
+from stdpnet.spiking.rules import CONTINUOUS_RULES, refuse_switched_off, refuse_unused
 from stdpnet.times import format_ms, to_steps
 
 SEQUENCES = ("AA", "BB", "AB", "BA", "AB|BA")
 STIMULI = ("none", "bars", "random", "classes", *SEQUENCES)
 LARGEST_SIZE = 10_000
+MOST_ELECTRODES = 4096
 
 TimeConstant = Annotated[Milliseconds, Field(ge=0.1)]
 Amount = Annotated[float, Field(ge=0, le=1e4)]
 Inhibition = Annotated[float, Field(ge=-1e4, le=0)]
 GreatestWeight = Annotated[float, Field(ge=1e-6, le=1e4)]
+
+FOLLOWS = {
+    **{
+        f"{name}_{kind}": name
+        for name in ("v_rest", "threshold", "tau_mem")
+        for kind in ("excitatory", "inhibitory")
+    },
+    **dict.fromkeys(("psp_ee", "psp_ei"), "psp_excitatory"),
+    **dict.fromkeys(("psp_ie", "psp_ii"), "psp_inhibitory"),
+    **dict.fromkeys(("tau_plus", "tau_minus"), "tau_syn"),
+    **dict.fromkeys(("a_plus", "a_minus"), "trace_max"),
+}
+"""The settings that, while they are None, have the value of another."""
 
 
 class StimulusSettings(Settings):
@@ -53,7 +69,7 @@ class StimulusSettings(Settings):
 
 
 class Conditions(StimulusSettings):
-    """What a schedule, a branch or a live simulation may change."""
+    """What a schedule, a branch or a live simulation may switch."""
 
     plasticity: bool = True
     pruning: Annotated[
@@ -67,37 +83,17 @@ class Conditions(StimulusSettings):
 
     def after(self, entry: Mapping[str, Any]) -> Self:
         """With what a schedule's entry changes."""
-        if fixed := entry.keys() & Config.model_fields.keys() - Conditions.model_fields.keys():
+        if fixed := entry.keys() & _FIXED:
             raise InputError(
-                f"{min(fixed)} cannot change during a run. "
-                f"These can: {', '.join(Conditions.model_fields)}."
+                f"{min(fixed)} cannot change during a run. The stimulus can, and so can the "
+                "parameters of the units, the background and the rule."
             )
         return self.changed(**{key: entry[key] for key in entry.keys() & Conditions.model_fields})
 
 
-class Config(Conditions):
-    """Times are held in ms, which are steps; potentials in mV; rates in events per second."""
+class Parameters(Settings):
+    """Of the units, the background and the rules. These may change too, at once or as a ramp."""
 
-    shorthands = ("refractory",)
-
-    preset: str
-    seed: Seed
-    size: int = 100
-    duration: Steps = 500_000
-
-    inhibitory_share: Share = 0.2
-    scaling: Annotated[Literal["talk", "none", "constant_degree"], AnyCase] = "constant_degree"
-    alpha_excitatory: Share = 0.6
-    sigma_excitatory: float = Field(10, ge=1e-3, le=1e6)
-    phi_excitatory: Share = 0.02
-    alpha_inhibitory: Share = 0.2
-    sigma_inhibitory: float = Field(75, ge=1e-3, le=1e6)
-    phi_inhibitory: Share = 0
-    delay: Delays = (2, 2)
-    conduction_speed: float | None = Field(None, ge=1e-3, le=1e6)
-    """In cells a ms."""
-
-    # A setting that is None follows another: see parameters.py.
     v_rest: Millivolts = -78
     v_rest_excitatory: Millivolts | None = None
     v_rest_inhibitory: Millivolts | None = None
@@ -119,7 +115,6 @@ class Config(Conditions):
     background_inputs: float = Field(100, ge=0, le=1e4)
     background_psp: Millivolts = 0.84
 
-    rule: Annotated[Literal["levels", "additive", "multiplicative", "triplet"], AnyCase] = "levels"
     tau_syn: TimeConstant = 14
     tau_plus: TimeConstant | None = None
     tau_minus: TimeConstant | None = None
@@ -128,14 +123,12 @@ class Config(Conditions):
     trace_max: Amount = 2
     a_plus: Amount | None = None
     a_minus: Amount | None = None
-    bands: Annotated[Literal["relative", "absolute"], AnyCase] = "relative"
     band_width: float = Field(20, ge=1e-2, le=1e6)
 
     learning_rate: Share = 0.01
     depression_ratio: Amount = 1.05
     weight_max: GreatestWeight | None = None
     prune_below: float = Field(0.05, ge=0, lt=1)
-    strong_above: float = Field(0.75, gt=0, le=1)
 
     a2_plus: Amount = 0
     a3_plus: Amount = 1
@@ -144,13 +137,52 @@ class Config(Conditions):
     tau_x: TimeConstant = 101
     tau_y: TimeConstant = 114
 
-    inhibitory_rule: Annotated[Literal["none", "vogels"], AnyCase] = "none"
     inhibitory_learning_rate: Share = 0.001
     inhibitory_weight_max: GreatestWeight | None = None
     tau_inhibitory: TimeConstant = 20
-    homeostasis: Annotated[Literal["none", "threshold", "scaling"], AnyCase] = "none"
     homeostasis_rate: Share = 0.005
     target_rate: float = Field(10, gt=0, le=1000)
+
+    death_above: Annotated[Annotated[float, Field(ge=0, le=1000)] | None, OrOff] = None
+    death_window: Steps = Field(50, ge=1)
+    death_probability: Share = 0.1
+    death_until: Annotated[Steps | None, OrOff] = None
+    regrowth_rate: float = Field(0, ge=0, le=1000)
+    regrowth_weight: Amount | None = None
+
+    def value_of(self, name: str) -> Any:
+        """That of the setting or, if it has none, of the one that it follows."""
+        own = getattr(self, name)
+        return getattr(self, FOLLOWS[name]) if own is None and name in FOLLOWS else own
+
+
+class Config(Parameters, Conditions):
+    """Times are held in ms, which are steps; potentials in mV; rates in events per second."""
+
+    shorthands = ("refractory",)
+
+    preset: str
+    seed: Seed
+    size: int = 100
+    duration: Steps = 500_000
+
+    inhibitory_share: Share = 0.2
+    scaling: Annotated[Literal["talk", "none", "constant_degree"], AnyCase] = "constant_degree"
+    alpha_excitatory: Share = 0.6
+    sigma_excitatory: float = Field(10, ge=1e-3, le=1e6)
+    phi_excitatory: Share = 0.02
+    alpha_inhibitory: Share = 0.2
+    sigma_inhibitory: float = Field(75, ge=1e-3, le=1e6)
+    phi_inhibitory: Share = 0
+    delay: Delays = (2, 2)
+    conduction_speed: float | None = Field(None, ge=1e-3, le=1e6)
+    """In cells a ms."""
+
+    rule: Annotated[Literal["levels", "additive", "multiplicative", "triplet"], AnyCase] = "levels"
+    bands: Annotated[Literal["relative", "absolute"], AnyCase] = "relative"
+    strong_above: float = Field(0.75, gt=0, le=1)
+    inhibitory_rule: Annotated[Literal["none", "vogels"], AnyCase] = "none"
+    homeostasis: Annotated[Literal["none", "threshold", "scaling"], AnyCase] = "none"
 
     pruning_until: Steps | None = None
     schedule: Annotated[tuple[dict[str, Any], ...], Listed] = ()
@@ -166,6 +198,11 @@ class Config(Conditions):
     probe_units: Annotated[tuple[UnitId, ...], Listed] = ()
     probe_synapses: Annotated[tuple[Annotated[tuple[UnitId, UnitId], Paired], ...], Listed] = ()
     probe_interval: Steps = Field(1, ge=1)
+    record_turnover: bool = True
+    record_field: bool = False
+    electrodes: Annotated[tuple[Position, ...], Listed] = Field((), max_length=MOST_ELECTRODES)
+    electrode_reach: float = Field(5, ge=0.25, le=LARGEST_SIZE)
+    """In cells."""
 
     @field_validator("size")
     @classmethod
@@ -195,9 +232,7 @@ class Config(Conditions):
 
     def by_type(self, name: str) -> tuple[float, float]:
         """A parameter of the excitatory units, and of the inhibitory ones."""
-        own = (getattr(self, f"{name}_{kind}") for kind in ("excitatory", "inhibitory"))
-        excitatory, inhibitory = (getattr(self, name) if value is None else value for value in own)
-        return excitatory, inhibitory
+        return self.value_of(f"{name}_excitatory"), self.value_of(f"{name}_inhibitory")
 
     def first_conditions(self) -> Conditions:
         return Conditions.model_construct(
@@ -212,16 +247,24 @@ class Config(Conditions):
         return sorted([*entries, *self.schedule], key=lambda entry: to_steps(entry["at"]))
 
 
+_FIXED = Config.model_fields.keys() - {*Conditions.model_fields, *Parameters.model_fields}
+
+
+def draw_seed() -> int:
+    return secrets.randbelow(2**31)
+
+
 def resolve(settings: Mapping[str, Any]) -> Config:
     """Lays the settings over their preset, and draws a seed if there is none."""
     given = normalise_keys(settings)
     preset = choose("preset", given.get("preset") or DEFAULT_PRESET, PRESETS)
     values = PRESETS[preset] | given | {"preset": preset}
     if values.get("seed") is None:
-        values["seed"] = secrets.randbelow(2**31)
+        values["seed"] = draw_seed()
     is_interrupted = lower_case(values.get("pruning")) == "interrupted"
     config = Config.checked(values | {"pruning": True} if is_interrupted else values)
     refuse_unused(config, Config.checked(PRESETS[preset] | {"preset": preset, "seed": 0}), given)
+    refuse_switched_off(config, given)
     if not is_interrupted or config.pruning_until is not None:
         return config
     if not config.duration:

@@ -24,6 +24,15 @@ class DelayRanges(NamedTuple):
     def are_one(self) -> bool:
         return len({*self.excitatory, *self.inhibitory}) == 1
 
+    @property
+    def vary(self) -> bool:
+        """Among the synapses from one type."""
+        return any(least < greatest for least, greatest in self)
+
+    @property
+    def least(self) -> NDArray[np.uint8]:
+        return np.array([least for least, _ in self], np.uint8)
+
 
 def ranges_by_rule(config: Config) -> DelayRanges:
     least, greatest = config.delay
@@ -42,21 +51,23 @@ def ranges_by_rule(config: Config) -> DelayRanges:
     return DelayRanges(reached, reached)
 
 
+def delay_rule(config: Config) -> _core.DelayRule:
+    """For the synapses from excitatory units."""
+    least, greatest = ranges_by_rule(config).excitatory
+    if config.conduction_speed is None:
+        return _core.DelayRule(least=least, greatest=greatest, seed=config.seed)
+    apart = ring_distances(config.size)
+    by_offset = least + np.rint(np.hypot(apart[:, None], apart) / config.conduction_speed)
+    return _core.DelayRule(side=config.size, by_offset=np.minimum(by_offset, greatest))
+
+
 def delays_by_rule(
     config: Config, inhibitory: NDArray[np.bool_], pre: NDArray[Any], post: NDArray[Any]
 ) -> NDArray[np.uint8]:
-    least, greatest = ranges_by_rule(config).excitatory
+    delays = delay_rule(config).between(pre, post)
     if config.conduction_speed is None:
-        draws = _core.uniforms_by_pair(config.seed, _core.Purpose.delays, pre, post)
-        draws *= greatest - least + 1
-        return np.asarray(least + draws.astype(np.uint8) * ~inhibitory[pre], np.uint8)
-    apart = ring_distances(config.size)
-    by_offset = least + np.rint(np.hypot(apart[:, None], apart) / config.conduction_speed)
-    (row, column), (to_row, to_column) = (
-        np.divmod(units.astype(np.int32), config.size) for units in (pre, post)
-    )
-    capped = np.minimum(by_offset, greatest).astype(np.uint8)
-    return np.asarray(capped[to_row - row, to_column - column])
+        delays[inhibitory[pre]] = config.delay[0]
+    return delays
 
 
 def ranges_of(

@@ -91,3 +91,10 @@ def sobol_points(bits: int) -> NDArray[np.int64]:
 
 def ring_distances(size: int) -> NDArray[np.int64]:
     return np.minimum(np.arange(size), size - np.arange(size))
+
+
+def distances_from(position: tuple[float, float], size: int) -> NDArray[np.float64]:
+    """From a row and a column to each cell, by the shortest way round the torus."""
+    down, right = (abs(np.arange(size) - coordinate) for coordinate in position)
+    down, right = np.minimum(down, size - down), np.minimum(right, size - right)
+    return np.ravel(np.hypot(down[:, None], right))

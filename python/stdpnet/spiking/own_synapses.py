@@ -109,7 +109,7 @@ def _per_synapse(name: str, given: Any, wiring: Any, rows: Rows) -> NDArray[np.f
         if not callable(given) and numbers.shape != pre.shape:
             raise ValueError
         numbers = np.broadcast_to(numbers, pre.shape)
-    except (ValueError, TypeError):
+    except ValueError, TypeError:
         raise InputError(
             f"{name} must have one number for each of {len(pre):,} synapses."
         ) from None

@@ -17,7 +17,8 @@ from stdpnet.times import to_ms
 FIRST_ACTIVATION = 2
 TOP_ACTIVATION = 4
 _INHIBITORY_HEADROOM = 10
-_LEAST_THRESHOLD = 1e-3  # mV above rest
+_REGROWN_ABOVE_FLOOR = 1.25
+LEAST_THRESHOLD = 1e-3  # mV above rest
 UNIT_LIMITS = {
     "v_rest": (-1e4, 1e4),
     "threshold": (-1e4, 1e4),
@@ -43,6 +44,7 @@ class InForce:
     a_minus: float
     weight_max: float
     inhibitory_weight_max: float
+    regrowth_weight: float
 
     @property
     def psps(self) -> NDArray[np.float32]:
@@ -52,7 +54,7 @@ class InForce:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class UnitParameters(Columns):
-    """By unit, as the run begins. Times are in ms, and potentials in mV."""
+    """By unit. Times are in ms, and potentials in mV."""
 
     v_rest: NDArray[np.float64]
     threshold: NDArray[np.float64]
@@ -62,21 +64,25 @@ class UnitParameters(Columns):
 
 def in_force(config: Config) -> InForce:
     scaled = connectivity(config)
-    psp_ee = _given(config.psp_ee, config.psp_excitatory) * scaled.plastic_factor
-    psp_ie = _given(config.psp_ie, config.psp_inhibitory) * scaled.inhibitory_factor
-    weight_max = config.weight_max if config.is_continuous else None  # A preset may have left it.
+    psp_ee = config.value_of("psp_ee") * scaled.plastic_factor
+    psp_ie = config.value_of("psp_ie") * scaled.inhibitory_factor
+    own_max = config.weight_max if config.is_continuous else None  # A preset may have left it.
+    weight_max = _given(own_max, TOP_ACTIVATION * psp_ee)
+    floor = config.prune_below * weight_max * config.is_continuous
+    regrown = min(max(psp_ee, _REGROWN_ABOVE_FLOOR * floor), weight_max)
     return InForce(
         phi_excitatory=scaled.excitatory.phi,
         psp_ee=psp_ee,
-        psp_ei=_given(config.psp_ei, config.psp_excitatory),
+        psp_ei=config.value_of("psp_ei"),
         psp_ie=psp_ie,
-        psp_ii=_given(config.psp_ii, config.psp_inhibitory) * scaled.inhibitory_factor,
-        tau_plus=_given(config.tau_plus, config.tau_syn),
-        tau_minus=_given(config.tau_minus, config.tau_syn),
-        a_plus=_given(config.a_plus, config.trace_max),
-        a_minus=_given(config.a_minus, config.trace_max),
-        weight_max=_given(weight_max, TOP_ACTIVATION * psp_ee),
+        psp_ii=config.value_of("psp_ii") * scaled.inhibitory_factor,
+        tau_plus=config.value_of("tau_plus"),
+        tau_minus=config.value_of("tau_minus"),
+        a_plus=config.value_of("a_plus"),
+        a_minus=config.value_of("a_minus"),
+        weight_max=weight_max,
         inhibitory_weight_max=_given(config.inhibitory_weight_max, -_INHIBITORY_HEADROOM * psp_ie),
+        regrowth_weight=_given(config.regrowth_weight, regrown),
     )
 
 
@@ -84,7 +90,7 @@ def values_in_force(
     config: Config, units: UnitParameters, inhibitory: NDArray[Any]
 ) -> dict[str, Any]:
     """For a summary. A parameter that differs within a type of unit is given as its range."""
-    unused = unused_settings(config)
+    unused = {*unused_settings(config), *["regrowth_weight"] * (not config.regrowth_rate)}
     values = {name: value for name, value in asdict(in_force(config)).items() if name not in unused}
     for name, by_unit in units.arrays().items():
         for kind, chosen in ("excitatory", ~inhibitory), ("inhibitory", inhibitory):
@@ -110,10 +116,16 @@ def unit_parameters(
 def check_thresholds(thresholds: ArrayLike, v_rests: ArrayLike) -> None:
     """Of each unit, or of each type."""
     thresholds, v_rests = np.asarray(thresholds), np.asarray(v_rests)
-    if len(low := np.flatnonzero(thresholds < v_rests + _LEAST_THRESHOLD)):
+    if len(low := np.flatnonzero(thresholds < v_rests + LEAST_THRESHOLD)):
         raise InputError(
             f"threshold ({thresholds[low[0]]:g}) must be above v_rest ({v_rests[low[0]]:g})."
         )
+
+
+def check_unit_count(arrays: Mapping[str, NDArray[np.float64]], count: int) -> None:
+    for name, values in arrays.items():
+        if len(values) != count:
+            raise InputError(f"{name} has {len(values):,} values, but there are {count:,} units.")
 
 
 def take_unit_arrays(settings: dict[str, Any]) -> dict[str, NDArray[np.float64]]:
@@ -148,7 +160,7 @@ def _checked_array(name: str, given: Any) -> NDArray[np.float64]:
         given = [float(to_ms(time)) for time in given]
     try:
         values = np.array(given, np.float64)
-    except (ValueError, TypeError):
+    except ValueError, TypeError:
         raise refusal from None
     in_range = values.ndim == 1 and ((least <= values) & (values <= greatest)).all()
     if not in_range or (name == "refractory" and (values % 1).any()):

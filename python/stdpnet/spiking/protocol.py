@@ -1,8 +1,8 @@
 """Everything that defines a run: its settings, and the arrays that a user brought."""
 
 import math
-import os
-from collections.abc import Iterable, Iterator, Mapping, MutableMapping
+from bisect import bisect_right
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import groupby
@@ -11,26 +11,40 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from pydantic_core import to_jsonable_python
 
 from stdpnet import _core
-from stdpnet.errors import InputError, choose
+from stdpnet.errors import InputError
 from stdpnet.fields import check_keys, normalise_keys
-from stdpnet.files import PathLike, read_toml
 from stdpnet.spiking import custom_wiring, interventions, own_synapses
-from stdpnet.spiking.config import STIMULI, Conditions, Config, resolve
+from stdpnet.spiking.afferents import Afferent
+from stdpnet.spiking.config import Conditions, Config, resolve
 from stdpnet.spiking.core import drawn_wiring
+from stdpnet.spiking.course import CHANGEABLE, Course, check_regrowth, first_course
 from stdpnet.spiking.delays import DelayRanges, delays_by_rule, ranges_by_rule, ranges_of
+from stdpnet.spiking.electrodes import check_electrodes
+from stdpnet.spiking.entries import (
+    Entry,
+    Tables,
+    as_entry,
+    as_schedule,
+    name_stimulus,
+    read_settings,
+)
 from stdpnet.spiking.grid import place_inhibitory
 from stdpnet.spiking.model import Model
-from stdpnet.spiking.parameters import check_thresholds, take_unit_arrays, unit_parameters
+from stdpnet.spiking.parameters import (
+    check_thresholds,
+    check_unit_count,
+    take_unit_arrays,
+    unit_parameters,
+)
 from stdpnet.spiking.stimuli import Events, Stimulus, joined, make_stimulus
-from stdpnet.spiking.stimulus_table import StimulusTable, read_stimulus
+from stdpnet.spiking.stimulus_table import StimulusTable
 from stdpnet.spiking.stores import check_rules
 from stdpnet.times import format_ms, to_steps
 
-Entry = dict[str, Any]
-Tables = MutableMapping[str, StimulusTable]
+ENTRY_KEYS = ("ramp", *Conditions.model_fields, *CHANGEABLE, *interventions.KINDS)
+"""What an entry of a schedule may hold, besides its time."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,7 +55,13 @@ class Phase:
     entries: list[Entry]
     conditions: Conditions
     stimulus: Stimulus
+    course: Course
     interventions: list[interventions.Intervention]
+    """With the course of each entry that changes parameters."""
+
+    @property
+    def injures(self) -> bool:
+        return any("injure" in entry for entry in self.entries)
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,6 +77,8 @@ class Protocol:
     # These two say how the given wiring is held, and so outlast it in a run's file.
     given_delays: DelayRanges | None = None
     fixed_have_weights: bool = False
+    afferents: tuple[Afferent, ...] = ()
+    """The projections from other areas."""
 
     @property
     def input_files(self) -> list[Path | None]:
@@ -74,29 +96,51 @@ class Protocol:
     def model(self) -> Model:
         units = unit_parameters(self.config, self.inhibitory, self.given_units)
         delays = self.given_delays or ranges_by_rule(self.config)
-        return Model(self.config, self.inhibitory, units, delays, self.fixed_have_weights)
+        return Model(
+            self.config, self.inhibitory, units, delays, self.fixed_have_weights, self.afferents
+        )
+
+    @property
+    def first_course(self) -> Course:
+        return first_course(self.model, self.given_units)
 
     @cached_property
     def phases(self) -> list[Phase]:
-        return self.phases_from(self.config.first_conditions(), self.config.timeline(), self.tables)
+        config = self.config
+        return self.phases_from(
+            config.first_conditions(), self.first_course, config.timeline(), self.tables
+        )
 
     def phases_from(
-        self, conditions: Conditions, timeline: Iterable[Entry], tables: Tables
+        self, conditions: Conditions, course: Course, timeline: Iterable[Entry], tables: Tables
     ) -> list[Phase]:
         phases = []
         for start, group in groupby(timeline, lambda entry: to_steps(entry["at"])):
             entries = list(group)
-            due = []
+            due: list[interventions.Intervention] = []
             for entry in entries:
                 conditions = conditions.after(entry)
-                check_keys(entry, ["at", *Conditions.model_fields, *interventions.KINDS])
+                check_keys(entry, ["at", *ENTRY_KEYS])
+                if (changed := course.after(entry, start)) is not course:
+                    due.append(course := changed)
                 for key, make in interventions.KINDS.items():
-                    due += [make(entry[key], self.inhibitory)] if key in entry else []
+                    due += [make(entry[key], course.first)] if key in entry else []
             stimulus = make_stimulus(
                 conditions, tables, self.config.seed, self.inhibitory, self.config.size
             )
-            phases.append(Phase(start, entries, conditions, stimulus, due))
+            phases.append(Phase(start, entries, conditions, stimulus, course, due))
         return phases
+
+    def model_at(self, step: int) -> Model:
+        """With the parameters of that step. Before the first, they are those of the settings."""
+        if step < 0 or not self._changes_parameters:
+            return self.model
+        begun = bisect_right(self.phases, step, key=lambda phase: phase.start)
+        return self.phases[begun - 1].course.model_at(step)
+
+    @cached_property
+    def _changes_parameters(self) -> bool:
+        return any(entry.keys() & CHANGEABLE for entry in self.config.schedule)
 
     def wiring(self, threads: int) -> Iterator[_core.Synapses]:
         if not (given := self.given_wiring):
@@ -135,10 +179,12 @@ class Protocol:
                     f"{setting} names unit {max(units)}, but the network's units are "
                     f"0 to {self.unit_count - 1}."
                 )
+        check_electrodes(config, self.unit_count)
+        check_regrowth(self.model)
         for phase in self.phases:
             check_playable(phase)
 
-    def lasting(self, steps: int) -> "Protocol":
+    def lasting(self, steps: int) -> Protocol:
         return replace(self, config=self.config.model_copy(update={"duration": steps}))
 
 
@@ -154,37 +200,13 @@ def check_playable(phase: Phase) -> None:
         )
 
 
-def new_entry(changes: Mapping[str, Any], at: str, tables: Tables, config: Config) -> Entry:
-    """For the schedule of a network that is already built, where a seed can only mean noise."""
-    entry = _as_entry(changes, tables, config.stim_time_unit)
-    if "at" in entry:
-        raise InputError("A change applies from now on, and takes no at. Use a schedule for that.")
-    if "seed" in entry:
-        entry["noise_seed"] = entry.pop("seed")
-    return entry | {"at": at}
-
-
-def read_settings(path: PathLike) -> dict[str, Any]:
-    return anchor_stimulus_files(normalise_keys(read_toml(path)), Path(path).parent)
-
-
-def anchor_stimulus_files(settings: Mapping[str, Any], folder: Path) -> dict[str, Any]:
-    """Makes the stimulus files that a TOML file names relative to its own folder."""
-    anchored = dict(settings)
-    stim = settings.get("stim")
-    schedule = settings.get("schedule")
-    if isinstance(stim, str) and not _built_in(stim) and (folder / stim).is_file():
-        anchored["stim"] = str((folder / stim).absolute())
-    if _is_schedule(schedule):
-        anchored["schedule"] = [anchor_stimulus_files(entry, folder) for entry in schedule or ()]
-    return anchored
-
-
 def make_protocol(given: Mapping[str, Any]) -> Protocol:
     """From settings, which may also hold `config` (a TOML file) and the user's own arrays."""
     settings = normalise_keys(given)
     if file := settings.pop("config", None):
         settings = read_settings(file) | settings
+    if settings.keys() & {"areas", "projections"}:
+        raise InputError("Only simulate and Simulation take areas and projections.")
     wiring, weights, delays = (settings.pop(key, None) for key in ("wiring", "weights", "delays"))
     given_units = take_unit_arrays(settings)
     types = custom_wiring.unit_types(wiring, settings.pop("inhibitory", None))
@@ -195,11 +217,9 @@ def make_protocol(given: Mapping[str, Any]) -> Protocol:
 
     tables: dict[str, StimulusTable] = {}
     time_unit = settings.get("stim_time_unit")
-    settings = _name_stimulus(settings, tables, time_unit)
-    schedule = settings.get("schedule", ())
-    schedule = [schedule] if isinstance(schedule, Mapping) else schedule
-    if _is_schedule(schedule):
-        settings["schedule"] = [_as_entry(entry, tables, time_unit) for entry in schedule]
+    settings = name_stimulus(settings, tables, time_unit)
+    schedule = as_schedule(settings.get("schedule", ()))
+    settings["schedule"] = [as_entry(entry, tables, time_unit) for entry in schedule]
 
     protocol = Protocol(
         resolve(settings), tables, types, config_file=file and Path(file), given_units=given_units
@@ -218,9 +238,7 @@ def _check_units(protocol: Protocol, fills_grid: bool) -> None:
         raise InputError(
             f"inhibitory holds {count} units, but a grid of size {config.size} has {cells} cells."
         )
-    for name, values in protocol.given_units.items():
-        if len(values) != count:
-            raise InputError(f"{name} has {len(values):,} values, but there are {count:,} units.")
+    check_unit_count(protocol.given_units, count)
     if protocol.given_units:
         check_thresholds(protocol.model.units.threshold, protocol.model.units.v_rest)
     else:  # Placing the units takes long on a large grid, which may yet be refused.
@@ -243,47 +261,3 @@ def _with_own_synapses(protocol: Protocol, wiring: Any, weights: Any, delays: An
     return replace(
         protocol, given_wiring=rows, given_delays=ranges, fixed_have_weights=rows.fixed_have_weights
     )
-
-
-def _is_schedule(value: Any) -> bool:
-    return isinstance(value, list | tuple) and all(isinstance(entry, Mapping) for entry in value)
-
-
-def _built_in(stim: str) -> str | None:
-    names = {name.lower(): name for name in STIMULI} | {"mixed": "AB|BA"}
-    return names.get(stim.strip().lower())
-
-
-def _as_entry(given: Mapping[str, Any], tables: Tables, time_unit: str | None) -> Entry:
-    """In plain values, which a run's file can hold."""
-    entry = _name_stimulus(normalise_keys(given), tables, time_unit)
-    return dict(to_jsonable_python(entry, fallback=_as_plain_value))
-
-
-def _as_plain_value(value: Any) -> Any:
-    return value.tolist() if isinstance(value, np.ndarray | np.generic) else str(value)
-
-
-def _name_stimulus(settings: Entry, tables: Tables, time_unit: str | None) -> Entry:
-    """Replaces `stim` by a name. A user's stimulus is added to `tables` under that name."""
-    if "stim" not in settings:
-        return settings
-    stim = "none" if settings["stim"] is None else settings["stim"]
-    if isinstance(stim, str) and (name := _built_in(stim)):
-        return settings | {"stim": name}
-    if isinstance(stim, StimulusTable):
-        name = "table"
-        table = stim
-    elif isinstance(stim, tuple | list) and len(stim) in (2, 3):
-        name = "table"
-        table = StimulusTable(*stim)
-    elif isinstance(stim, str | os.PathLike) and os.path.exists(stim):  # noqa: PTH110
-        name = Path(stim).name
-        table = read_stimulus(Path(stim), settings.get("stim_time_unit", time_unit))
-    else:
-        name = choose("stimulus, and no such file:", stim, (*STIMULI, "mixed"))
-        return settings | {"stim": name}
-    while name in tables or _built_in(name):
-        name = f"{name}-{len(tables) + 1}"
-    tables[name] = table
-    return settings | {"stim": name}

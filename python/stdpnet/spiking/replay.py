@@ -1,5 +1,6 @@
 """Recovers the course of chosen synapses from their units' spikes, after the run."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
@@ -8,7 +9,8 @@ from numpy.typing import NDArray
 
 from stdpnet import _core
 from stdpnet.spikes.trains import SpikeTrains
-from stdpnet.spiking.core import unwired_network
+from stdpnet.spiking.core import retune, unwired_network
+from stdpnet.spiking.course import Course
 from stdpnet.spiking.model import FIXED, PLASTIC, Model
 from stdpnet.spiking.parameters import UnitParameters
 from stdpnet.spiking.protocol import Protocol
@@ -42,24 +44,43 @@ def replay(
         units=units.searchsorted(spikes.units),
         amplitudes=np.full(len(spikes), 2 * _OUT_OF_REACH),
     )
-    end = int(spikes.stop)
-    stretches = []
+    stretches = list(_stretches(network, protocol, len(units), kicks, int(spikes.stop)))
+    values = np.concatenate([stretch.values for stretch in stretches])
+    activations = np.concatenate([stretch.activations for stretch in stretches])
+    return values.reshape(-1, len(pre)), activations.reshape(-1, len(pre))
+
+
+def _stretches(
+    network: _core.Network, protocol: Protocol, count: int, kicks: _core.Stimulus, end: int
+) -> Iterator[_core.Stretch]:
+    """Takes the puppets through the run's switches and changes of parameters."""
+    model = _puppets(protocol.model, count)
+
+    def follow(course: Course) -> None:
+        nonlocal model
+        before, model = model, _puppets(course.model_at(network.step), count)
+        retune(network, before, model)
+
     stops = [*(phase.start for phase in protocol.phases[1:] if phase.start < end), end]
     for phase, stop in zip(protocol.phases, stops, strict=False):
+        for intervention in phase.interventions:
+            if isinstance(intervention, Course):
+                follow(intervention)
         conditions = phase.conditions
         network.set_conditions(
             plasticity=conditions.plasticity, pruning=conditions.pruning, noise_seed=0
         )
-        stretches.append(network.advance(stop - phase.start, kicks))
-    values = np.concatenate([stretch.values for stretch in stretches])
-    activations = np.concatenate([stretch.activations for stretch in stretches])
-    return values.reshape(-1, len(pre)), activations.reshape(-1, len(pre))
+        while (stair := phase.course.next_stair(network.step)) and stair <= stop:
+            yield network.advance(stair - network.step, kicks)
+            follow(phase.course)
+        yield network.advance(stop - network.step, kicks)
 
 
 def _puppets(model: Model, count: int) -> Model:
     """Excitatory units that only the kicks can move, under the model's rule."""
     changes = {
         "background_rate": 0,
+        "death_above": None,
         "inhibitory_rule": "none",
         "homeostasis": "scaling" if model.config.homeostasis == "scaling" else "none",
         "probe_units": (),
@@ -69,6 +90,5 @@ def _puppets(model: Model, count: int) -> Model:
     units = UnitParameters(
         v_rest=zeros, threshold=zeros + _OUT_OF_REACH, tau_mem=zeros + 1, refractory=zeros
     )
-    return replace(
-        model, config=model.config.model_copy(update=changes), inhibitory=zeros > 0, units=units
-    )
+    config = model.config.model_copy(update=changes)
+    return replace(model, config=config, inhibitory=zeros > 0, units=units, afferents=())

@@ -26,12 +26,24 @@ class Events(NamedTuple):
     units: NDArray[Any]
     amplitudes: NDArray[Any]
 
+    def split_at(self, step: int) -> tuple[Events, Events]:
+        """Those before the step, and the rest."""
+        cut = self.steps.searchsorted(step)
+        return Events(*(part[:cut] for part in self)), Events(*(part[cut:] for part in self))
+
 
 NO_EVENTS = Events(np.empty(0, np.int64), np.empty(0, np.uint32), np.empty(0, np.float32))
 
 
 def joined(parts: Iterable[Events]) -> Events:
     return Events(*map(np.concatenate, zip(NO_EVENTS, *parts, strict=True)))
+
+
+def merged(first: Events, second: Events) -> Events:
+    """Within a step, those of the first come first."""
+    both = joined([first, second])
+    order = np.argsort(both.steps, kind="stable")
+    return Events(*(part[order] for part in both))
 
 
 class Stimulus(ABC):

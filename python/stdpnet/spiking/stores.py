@@ -7,6 +7,7 @@ from stdpnet.errors import InputError
 from stdpnet.spiking.config import Config
 from stdpnet.spiking.model import Model
 from stdpnet.spiking.parameters import FIRST_ACTIVATION, InForce, in_force
+from stdpnet.spiking.rules import OF_TRIPLETS
 from stdpnet.times import format_ms
 
 _LEAST_GREATEST_WEIGHT = 1e-6  # mV
@@ -15,15 +16,17 @@ _LEAST_GREATEST_WEIGHT = 1e-6  # mV
 def plastic_store(model: Model) -> _core.StoreKind:
     config, values = model.config, model.values
     if not config.is_continuous:
-        return _core.level_store(_level_rule(model), log_prunings=config.record_prunings)
+        return _core.level_store(_level_rule(model))
     weights = _core.WeightRange(
         first=FIRST_ACTIVATION * values.psp_ee,
+        regrown=values.regrowth_weight,
         greatest=values.weight_max,
+        counted_up_to=(model.first or model).values.weight_max,
         pruned_below=config.prune_below * values.weight_max,
         strong_from=config.strong_above * values.weight_max,
     )
     rule = _triplet_rule(model) if config.rule == "triplet" else _pair_rule(model)
-    return _core.continuous_store(rule, weights, log_prunings=config.record_prunings)
+    return _core.continuous_store(rule, weights)
 
 
 def inhibitory_store(model: Model) -> _core.StoreKind:
@@ -37,11 +40,31 @@ def inhibitory_store(model: Model) -> _core.StoreKind:
     )
     weights = _core.WeightRange(
         first=model.values.psp_ie,
+        regrown=0,
         greatest=greatest,
+        counted_up_to=greatest,
         pruned_below=0,
         strong_from=float("inf"),  # Like all inhibitory synapses, they count as A = 1.
     )
-    return _core.continuous_store(rule, weights, log_prunings=False)
+    return _core.continuous_store(rule, weights)
+
+
+def plastic_parameters(model: Model) -> list[float]:
+    """All that `plastic_store` depends on and a run can change."""
+    config, values = model.config, model.values
+    of_any_rule = [values.tau_plus, values.tau_minus]
+    if not config.is_continuous:
+        return [*of_any_rule, values.a_plus, values.a_minus, config.tau_act, config.band_width]
+    of_weights = [values.weight_max, values.regrowth_weight, config.prune_below]
+    of_pairs = [config.learning_rate, config.depression_ratio]
+    return of_any_rule + of_weights + of_pairs + [getattr(config, name) for name in OF_TRIPLETS]
+
+
+def inhibitory_parameters(model: Model) -> list[float]:
+    """The same for `inhibitory_store`."""
+    config = model.config
+    rates = [config.inhibitory_learning_rate, config.target_rate]
+    return [*rates, config.tau_inhibitory, model.values.inhibitory_weight_max]
 
 
 def check_rules(config: Config, has_own_weights: bool) -> None:

@@ -37,12 +37,11 @@ class WeightCensus {
   static constexpr int kApart = 4;
 
   void count_batch(const std::uint32_t* keys, const float* weights, std::size_t size) {
-    const float bins_per_mV = kWeightBins / range_.greatest;
+    const float bins_per_mV = kWeightBins / range_.counted_up_to;
     int cells[kBatch];
     for (std::size_t index = 0; index < size; ++index) {
-      const int bin = static_cast<int>(std::fabs(weights[index]) * bins_per_mV);
-      const int cell =
-          std::clamp(bin, 0, kWeightBins - 1) * kLevels + range_.level_of(weights[index]);
+      const float bin = model::at_most(std::fabs(weights[index]) * bins_per_mV, kWeightBins - 1);
+      const int cell = static_cast<int>(bin) * kLevels + range_.level_of(weights[index]);
       const int lives = (keys[index] & kActivationMask) != 0;
       cells[index] = cell & -lives;  // A condition here would keep the loop from being vectorized.
     }

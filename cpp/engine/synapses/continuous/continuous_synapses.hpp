@@ -16,18 +16,25 @@ class ContinuousSynapses final : public PlasticSynapses<model::SourceTrace<Rule>
   using Base = PlasticSynapses<model::SourceTrace<Rule>>;
 
  public:
-  ContinuousSynapses(const Site& site, const Rule& rule, const model::WeightRange& range,
-                     bool log_prunings)
-      : Base(site, rule.source,
-             {{0, range.first, range.first, range.first}, &Synapses::weights, log_prunings}),
+  ContinuousSynapses(const Site& site, const Rule& rule, const model::WeightRange& range)
+      : Base(site, rule.source, first_weights_in(range), &Synapses::weights),
         update_batch_(static_cast<const KernelFor<Rule>&>(
                           STDPNET_DISPATCH(continuous_kernels, site.instruction_set))
                           .update_batch),
         context_(context_of(rule)),
         range_(range),
         history_(rule.target, context_.source_clock, context_.target_clock,
-                 places_->range_of(site.target).end) {
-    context_.targets_stay_cached = history_.size() < kPlacesThatStayCached / 2;
+                 places_->range_of(site.target).end) {}
+
+  void retune(const Rule& rule, const model::WeightRange& range) {
+    if (const double greatest = range.greatest; greatest < range_.greatest) {
+      this->change_values(
+          [=](model::Synapse synapse) { return std::clamp(synapse.value, -greatest, greatest); });
+    }
+    this->retune_sources(rule.source, first_weights_in(range));
+    context_ = context_of(rule);
+    range_ = range;
+    history_.retune(rule.target, context_.source_clock, context_.target_clock);
   }
 
   std::unique_ptr<Store> copy() const override {
@@ -79,6 +86,10 @@ class ContinuousSynapses final : public PlasticSynapses<model::SourceTrace<Rule>
   using Base::axons_, Base::firing_, Base::places_, Base::stored, Base::target_of;
   using typename Base::Row;
 
+  static typename Base::FirstValues first_weights_in(const model::WeightRange& range) {
+    return {0, range.regrown, range.first, range.first};
+  }
+
   static Clock clock_of(const model::AllSpikesTrace& trace) {
     const double rate = trace.k.rate();
     require(rate <= 1 / kShortestTau && rate >= 1 / kLongestTau, "a time constant is out of range");
@@ -105,6 +116,7 @@ class ContinuousSynapses final : public PlasticSynapses<model::SourceTrace<Rule>
 
   void run(const WeightUpdate& update, RowList<Row> list) {
     context_.targets = history_.spikes();
+    context_.targets_stay_cached = history_.size() < kPlacesThatStayCached / 2;
     this->in_batches(list, [&](RowList<Row> rest) {
       return update_batch_(context_, update, rest.rows, rest.size);
     });
@@ -188,11 +200,9 @@ class ContinuousSynapses final : public PlasticSynapses<model::SourceTrace<Rule>
 };
 
 template <class Rule>
-StoreKind continuous_store(const Rule& rule, const model::WeightRange& range, bool log_prunings) {
-  require(range.greatest > 0, "the greatest weight must be positive");
-  return {[=](const Site& site) {
-    return std::make_unique<ContinuousSynapses<Rule>>(site, rule, range, log_prunings);
-  }};
+StoreKind continuous_store(const Rule& rule, const model::WeightRange& range) {
+  require(range.greatest > 0 && range.counted_up_to > 0, "the greatest weight must be positive");
+  return plastic_kind<ContinuousSynapses<Rule>>(rule, range);
 }
 
 }  // namespace stdpnet

@@ -28,6 +28,14 @@ class TargetHistory {
     restart(0);
   }
 
+  // Only while no unit has fired in the epoch.
+  void retune(const Trace& trace, const Clock& source_clock, const Clock& own_clock) {
+    trace_ = trace;
+    source_clock_ = source_clock;
+    own_clock_ = own_clock;
+    restart(0);
+  }
+
   Place size() const { return static_cast<Place>(units_.size()); }
   Value at_epoch_start(Place place) const { return units_[place].at_epoch_start; }
 

@@ -16,6 +16,9 @@ class SpikeHistory {
   SpikeHistory(Place places, float after_spike)
       : after_spike_(after_spike), recent_(places), older_(places + 1) {}
 
+  // Only while no unit has fired in the epoch.
+  void set_peak(float after_spike) { after_spike_ = after_spike; }
+
   Place size() const { return static_cast<Place>(recent_.size()); }
   const RecentSpikes* recent() const { return recent_.data(); }
   const OlderSpikes* older() const { return older_.data(); }

@@ -43,13 +43,22 @@ RowContext closed_form_of(const model::LevelRule& rule) {
 
 }  // namespace
 
-LevelSynapses::LevelSynapses(const Site& site, const model::LevelRule& rule, bool log_prunings)
-    : PlasticSynapses(site, rule.source, options_of(rule, log_prunings)),
+LevelSynapses::LevelSynapses(const Site& site, const model::LevelRule& rule)
+    : PlasticSynapses(site, rule.source, first_values_of(rule)),
       kernels_(STDPNET_DISPATCH(level_kernels, site.instruction_set)),
       rule_(rule),
       context_(closed_form_of(rule)),
-      history_(places_->range_of(site.target).end, rule.target.peak) {
-  context_.targets_stay_cached = history_.size() < kPlacesThatStayCached;
+      history_(places_->range_of(site.target).end, rule.target.peak) {}
+
+void LevelSynapses::retune(const model::LevelRule& rule) {
+  if (rule.bands.width != rule_.bands.width) {
+    change_values(
+        [&](model::Synapse old) { return model::rebanded(old, rule_.bands, rule.bands); });
+  }
+  retune_sources(rule.source, first_values_of(rule));
+  rule_ = rule;
+  context_ = closed_form_of(rule);
+  history_.set_peak(rule.target.peak);
 }
 
 void LevelSynapses::set_conditions(const Conditions& conditions) {
@@ -91,6 +100,7 @@ void LevelSynapses::run(const RowUpdate& update, RowList<Row> list, Tally& tally
   context_.pruning = rule_.pruning;
   context_.recent = history_.recent();
   context_.older = history_.older();
+  context_.targets_stay_cached = history_.size() < kPlacesThatStayCached;
   in_batches(list, [&](RowList<Row> rest) { return run_batch(update, rest, tally); });
 }
 

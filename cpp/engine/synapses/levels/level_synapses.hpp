@@ -12,10 +12,11 @@ namespace stdpnet {
 // rule itself, as the generic path does with all of them.
 class LevelSynapses final : public PlasticSynapses<model::LastSpikeTrace> {
  public:
-  LevelSynapses(const Site& site, const model::LevelRule& rule, bool log_prunings);
+  LevelSynapses(const Site& site, const model::LevelRule& rule);
 
   std::unique_ptr<Store> copy() const override { return std::make_unique<LevelSynapses>(*this); }
 
+  void retune(const model::LevelRule& rule);
   void set_conditions(const Conditions& conditions) override;
   void transmit(const Traffic& traffic) override;
 
@@ -35,9 +36,8 @@ class LevelSynapses final : public PlasticSynapses<model::LastSpikeTrace> {
   SpikeHistory history_;
 };
 
-inline StoreKind level_store(const model::LevelRule& rule, bool log_prunings) {
-  return {
-      [=](const Site& site) { return std::make_unique<LevelSynapses>(site, rule, log_prunings); }};
+inline StoreKind level_store(const model::LevelRule& rule) {
+  return plastic_kind<LevelSynapses>(rule);
 }
 
 }  // namespace stdpnet

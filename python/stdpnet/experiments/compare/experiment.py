@@ -21,6 +21,7 @@ from stdpnet.files import PathLike
 from stdpnet.jobs.keys import against_baseline, make_key
 from stdpnet.jobs.runner import Runner
 from stdpnet.run import resources
+from stdpnet.spiking import areas
 from stdpnet.spiking.protocol import Protocol, make_protocol
 
 _DEMO = {"seeds": 3, "size": 40}
@@ -93,7 +94,7 @@ def compare(
 def _checked_network(plan: CompareSettings) -> Protocol:
     """Refuses a spiking network that cannot be studied."""
     protocol = make_protocol(plan.network_settings() | {"seed": 0}).lasting(plan.development)
-    resources.plan_resources(protocol, step=0, path=None, threads=1, shown=False)
+    resources.plan_resources(areas.Plan.of(protocol), step=0, path=None, threads=1, shown=False)
     protocol.check()
     if protocol.config.stim != "classes" or not protocol.config.stim_period:
         raise InputError("The comparison needs the stimulus classes, and a stim_period.")
