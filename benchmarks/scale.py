@@ -53,22 +53,22 @@ def describe(run: Any, steps: int, stepping: float) -> list[str]:
 
 def measure(case: str, out: str) -> None:
     import stdpnet
-    from stdpnet.runfile.recorder import Recorder
+    from stdpnet.runfile.ensemble import Ensemble
 
     saves: list[tuple[float, float]] = []
     reached: dict[int, float] = {}
-    save, advance = Recorder.save, Recorder.advance
+    save, advance = Ensemble.save, Ensemble.advance
 
-    def timed_save(recorder: Recorder) -> None:
+    def timed_save(ensemble: Ensemble) -> None:
         start = time.perf_counter()
-        save(recorder)
+        save(ensemble)
         saves.append((start, time.perf_counter()))
 
-    def timed_advance(recorder: Recorder, stop: int) -> None:
-        advance(recorder, stop)
-        reached[recorder.network.step] = time.perf_counter()
+    def timed_advance(ensemble: Ensemble, stop: int) -> None:
+        advance(ensemble, stop)
+        reached[ensemble.step] = time.perf_counter()
 
-    Recorder.save, Recorder.advance = timed_save, timed_advance
+    Ensemble.save, Ensemble.advance = timed_save, timed_advance
     began = time.perf_counter()
     settings = {"preset": "circuits", "stim": "bars", "seed": 1, "history_interval": "250ms"}
     run = stdpnet.simulate(**settings | CASES[case], out=out, force=True)

@@ -17,7 +17,8 @@ STEPS = {100: 500_000, 300: 20_000, 1000: 1000}
 UNIT_STEPS_A_STRETCH = 10_000_000
 
 
-def stepping_seconds(size: int, threads: int) -> float:
+def take_steps(size: int, threads: int) -> tuple[float, bytes]:
+    """The seconds that they take, and each unit's count of spikes."""
     protocol = make_protocol({"size": size, "stim": "bars", "seed": 1})
     network = Network(protocol, threads)
     network.wire(protocol.wiring(threads))
@@ -25,7 +26,7 @@ def stepping_seconds(size: int, threads: int) -> float:
     start = time.perf_counter()
     while network.step < STEPS[size]:
         network.advance(min(STEPS[size], network.step + UNIT_STEPS_A_STRETCH // size**2))
-    return time.perf_counter() - start
+    return time.perf_counter() - start, network.core.spike_counts().tobytes()
 
 
 if __name__ == "__main__":
@@ -38,7 +39,8 @@ if __name__ == "__main__":
     for size in arguments.sizes:
         first = None
         for threads in arguments.threads:
-            seconds = stepping_seconds(size, threads)
-            first = first or seconds
+            seconds, counts = take_steps(size, threads)
+            first = first or (seconds, counts)
+            assert counts == first[1], "The thread count changed the spikes."
             length = f"{STEPS[size] / 1000:g} s"
-            print_row(size, length, threads, f"{seconds:.2f} s", f"{first / seconds:.2f}×")
+            print_row(size, length, threads, f"{seconds:.2f} s", f"{first[0] / seconds:.2f}×")
