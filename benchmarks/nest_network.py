@@ -22,6 +22,8 @@ INPUT_DELAY = 2.0
 # NEST's clock runs this far ahead of stdpnet's, since nothing can be sent at its time 0.
 LEAD = 2.0
 DENDRITIC_DELAY = 1.0
+GROWN = "grown"
+GROWTH_INTERVAL = 250
 
 
 def simulate(watched: Array | None, **description: Any) -> Record:
@@ -34,6 +36,7 @@ def simulate(watched: Array | None, **description: Any) -> Record:
         "spikes": network.spikes(),
         "watched_weights": {group: network.weights_onto(watched, group) for group in groups},
         "recorded_weights": network.recorded_weights(),
+        "grown": nest.GetDefaults(GROWN, "num_connections") if description["growth"] else 0,
     }
 
 
@@ -53,6 +56,7 @@ class Network:
         threads: int,
         relays: bool,
         record_weights: bool,
+        growth: Record | None,
     ) -> None:
         self.learning_groups = list(rules)
         self._duration = duration
@@ -73,6 +77,8 @@ class Network:
             nest.CopyModel(rule["synapse_model"], group, parameters)
         for piece in synapses:
             self._add(**piece)
+        if growth:
+            _enable_growth(self._ids[growth["units"]], growth["rate"], growth["weight"])
         for events in inputs:
             _inject(events["steps"], self._ids[events["units"]], events["amplitude"])
 
@@ -143,6 +149,17 @@ def _connect(
         "delay": np.full(len(sources), delays, np.float64),
     }
     nest.Connect(sources, targets, "one_to_one", synapses)
+
+
+def _enable_growth(ids: Array, rate: float, weight: float) -> None:
+    """Axonal and dendritic elements grow at `rate` a second, as calcium never nears `eps`."""
+    curve = {"growth_curve": "linear", "growth_rate": rate / 1000, "eps": 1e9, "tau_vacant": 1e-9}
+    nest.NodeCollection(ids.tolist()).synaptic_elements = {"axon": curve, "dendrite": curve}
+    nest.CopyModel("static_synapse", GROWN, {"weight": weight, "delay": INPUT_DELAY})
+    elements = {"pre_synaptic_element": "axon", "post_synaptic_element": "dendrite"}
+    nest.structural_plasticity_update_interval = GROWTH_INTERVAL
+    nest.structural_plasticity_synapses = {GROWN: {"synapse_model": GROWN, **elements}}
+    nest.EnableStructuralPlasticity()
 
 
 def _inject(steps: Array, targets: Array, amplitude: float) -> None:

@@ -32,6 +32,8 @@ class Result:
     """By learning group. Each weight is as its source's last spike left it."""
     recorded_weights: dict[str, list[Array]]
     """By learning group, for each spike that a synapse saw: the step, target and new weight."""
+    grown: int
+    """The synapses that structural plasticity has made."""
 
 
 def simulate(
@@ -41,11 +43,13 @@ def simulate(
     relays: bool = True,
     watched: Array | None = None,
     record_weights: bool = False,
+    growth: Record | None = None,
 ) -> Result:
     """Mirrors `stdpnet.simulate(**settings)`, given a seed and no schedule.
 
     Without `relays`, NEST has less to do, but its rules pair the spikes at other intervals.
     `watched` holds the units, sorted, whose incoming weights are read at the end.
+    `growth` holds the `rate` and the `weight` of new synapses among the excitatory units.
     """
     protocol = make_protocol(settings)
     inhibitory = protocol.inhibitory
@@ -63,6 +67,7 @@ def simulate(
         relays=relays,
         watched=watched,
         record_weights=record_weights,
+        growth=growth and growth | {"units": np.flatnonzero(~inhibitory)},
     )
     return Result(**answer | {"spikes": stdpnet.SpikeTrains.from_arrays(*answer["spikes"], "ms")})
 

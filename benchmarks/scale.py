@@ -2,8 +2,7 @@
 
     python benchmarks/scale.py [CASE ...]
 
-An event is one spike crossing one living synapse. Plastic ones are counted from the mean out-degree
-in each 250 ms. All cases take about half an hour on two cores, and 12 GB of disk.
+All cases take about half an hour on two cores, and 12 GB of disk.
 """
 
 import json
@@ -13,6 +12,7 @@ import time
 from pathlib import Path
 from typing import Any
 
+from events import count_events
 from timing import print_header, print_row, time_python
 
 CONSTANT = {"scaling": "constant_degree", "duration": "500s"}
@@ -29,18 +29,8 @@ EARLY = 50_000
 """A longer run also gets a row for its steps up to here, where it has a snapshot."""
 
 
-def count_events(run: Any, steps: int) -> tuple[float, float]:
-    """On plastic synapses and on fixed ones, up to a snapshot."""
-    history = run.history.where(run.history.times <= steps)
-    living = history.levels[:, 1:].sum(axis=1)
-    seconds = (history.times[1:] - history.times[:-1]) / 1000
-    plastic = sum((living[1:] + living[:-1]) / 2 * history.excitatory_rate[1:] * seconds)
-    counts = run.spike_counts(f"{steps}ms")
-    return plastic, sum(counts[piece.pre].sum() for piece in run.fixed_pieces())
-
-
 def describe(run: Any, steps: int, stepping: float) -> list[str]:
-    living = run.history.where(run.history.times <= steps).levels[:, 1:].sum(axis=1)
+    living = run.history.where(run.history.times <= steps).living
     counts = run.spike_counts(f"{steps}ms")[~run.units.inhibitory]
     return [
         f"{steps / 1000:g} s",

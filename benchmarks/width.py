@@ -59,6 +59,8 @@ def features(size: int, factor: int) -> dict[str, tuple[str, str]]:
         "simulate, near silence": simulate(duration="170s", stim="none", background_rate=0.05),
         "simulate, additive": simulate(duration="23s", rule="additive"),
         "simulate, delays": simulate(duration="23s", delay="3ms:17ms"),
+        "simulate, turnover": simulate(duration="23s", death_above=230, regrowth_rate=3),
+        "simulate, field": simulate(duration="23s", record_field=True, electrodes="3:4,17:22"),
         "resume": (
             "resume run.h5 --duration 24s --out out",
             "resume('run.h5', duration='24s', out='out')",
