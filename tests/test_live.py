@@ -147,8 +147,8 @@ def test_what_would_have_no_effect_is_refused():
         for array in *copies, run.units.inhibitory:
             with pytest.raises(ValueError, match="read-only"):
                 array[0] = 0
-        for name in "potentials", "plasticity":
-            with pytest.raises(AttributeError, match="change method"):
+        for name, method in ("potentials", "set_potentials"), ("plasticity", "change"):
+            with pytest.raises(AttributeError, match=f"its {method} method"):
                 setattr(simulation, name, 0)
         with pytest.raises(InputError, match="takes no at"):
             simulation.change(at="5s", stim="AB")

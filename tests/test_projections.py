@@ -19,13 +19,18 @@ TYPES = np.array([0, 0, 1, 1], bool)
 
 def quiet_network(types=TYPES, threads=3):
     ones = np.ones(len(types))
-    return _core.Network(
-        units=_core.UnitTable(threshold=50 * ones, tau_mem=15 * ones, refractory=ones),
+    units = _core.UnitModel(
+        table=_core.UnitTable(threshold=50 * ones, tau_mem=15 * ones, refractory=ones),
         psps=_core.Psps(ee=1, ei=3, ie=-5, ii=-7),
         homeostasis=_core.Homeostasis(regulated=_core.Regulated.none, target=0, rate=0),
         background=_core.BackgroundParameters(probability=0, psp=0),
+        death=_core.Death(),
+    )
+    return _core.Network(
+        units=units,
         inhibitory=types,
         threads=threads,
+        blocks=threads,
         instruction_set=machine.instruction_set(),
     )
 
@@ -56,8 +61,8 @@ def test_a_spike_reaches_the_projections_targets_after_its_delay(store, source, 
     kind, mV = {
         "fixed": (_core.fixed_store(), P),
         "weighted": (_core.weighted_store(), np.full((4, 4), 0.25)),
-        "generic": (_core.generic_store(RULE, log_prunings=False), 2 * P),
-        "levels": (_core.level_store(RULE, log_prunings=False), 2 * P),
+        "generic": (_core.generic_store(RULE), 2 * P),
+        "levels": (_core.level_store(RULE), 2 * P),
     }[store]
     matrix = mV * np.outer(members(source), members(target)) * ~np.eye(4, dtype=bool)
     least, delay = delays
@@ -101,7 +106,7 @@ def test_fixed_rows_of_any_density_add_up(firing, units, instruction_set):
 
 
 def test_projections_that_cannot_work_are_refused():
-    plastic = _core.level_store(RULE, log_prunings=False)
+    plastic = _core.level_store(RULE)
     for projections, message in [
         ([projection(least_delay=3)], "delay"),
         ([projection(least_delay=1)], "delay"),
@@ -111,7 +116,7 @@ def test_projections_that_cannot_work_are_refused():
         (
             [
                 projection(store=plastic),
-                projection(INHIBITORY, store=_core.generic_store(RULE, log_prunings=False)),
+                projection(INHIBITORY, store=_core.generic_store(RULE)),
             ],
             "only one plastic",
         ),
@@ -141,8 +146,10 @@ def test_synapses_must_fit_their_projections():
 
     network.set_group("other", [projection(INHIBITORY)])
     network.connect(["some", "other"], everything)
-    with pytest.raises(ValueError, match="only plastic"):
-        network.disconnect("some", everything)
+    with pytest.raises(ValueError, match="a row for every source"):
+        network.disconnect("some", synapses_of(np.ones((3, 4))))
+    network.disconnect("some", synapses_of(np.eye(4, k=1)))
+    assert network.synapses("some", 0, 4).targets.tolist() == [2, 3, 0, 3]
 
 
 def busy_network():

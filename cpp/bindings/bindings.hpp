@@ -35,6 +35,11 @@ py::array_t<T> to_array(std::vector<T>&& values) {
   return py::array_t<T>(static_cast<py::ssize_t>(held.size()), held.data(), owner);
 }
 
+struct SynapseEvent;
+
+// One row of (step, source, target) each.
+py::array_t<std::int64_t> to_table(const std::vector<SynapseEvent>& events);
+
 template <class Job>
 auto without_gil(Job job) {
   const py::gil_scoped_release released;

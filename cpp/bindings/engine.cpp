@@ -84,6 +84,7 @@ void bind_engine(py::module_& module) {
       .def("kill", kill_units, "units"_a)
       .def("set_electrodes", &Network::set_electrodes, "sensed"_a)
       .def("log_prunings", &Network::log_prunings, "group"_a, "logs"_a)
+      .def("take_prunings", [](Network& network) { return to_table(network.take_prunings()); })
       .def("set_probes", set_probes, py::kw_only(), "interval"_a, "units"_a, "sources"_a,
            "targets"_a)
       .def_property_readonly("step", &Network::step)

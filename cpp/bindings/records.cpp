@@ -28,18 +28,6 @@ void def_array(py::class_<Record>& record, const char* name, Field field) {
   });
 }
 
-// One row of (step, source, target) each.
-py::array_t<std::int64_t> to_table(const std::vector<SynapseEvent>& events) {
-  std::vector<std::int64_t> cells(3 * events.size());
-  auto cell = cells.begin();
-  for (const auto& [step, source, target] : events) {
-    *cell++ = step;
-    *cell++ = source;
-    *cell++ = target;
-  }
-  return to_array(std::move(cells)).reshape({-1, 3});
-}
-
 void bind_synapses(py::module_& module) {
   const auto make = [](const Array<std::int64_t>& offsets, const Array<Unit>& targets,
                        const OptionalArray<std::uint8_t>& activations,
@@ -169,6 +157,17 @@ void bind_state(py::module_& module) {
 }
 
 }  // namespace
+
+py::array_t<std::int64_t> to_table(const std::vector<SynapseEvent>& events) {
+  std::vector<std::int64_t> cells(3 * events.size());
+  auto cell = cells.begin();
+  for (const auto& [step, source, target] : events) {
+    *cell++ = step;
+    *cell++ = source;
+    *cell++ = target;
+  }
+  return to_array(std::move(cells)).reshape({-1, 3});
+}
 
 void bind_records(py::module_& module) {
   bind_synapses(module);

@@ -58,6 +58,10 @@ class Network {
   void set_electrodes(const Synapses& sensed);  // A row of units and weights for each.
   void log_prunings(const std::string& group, bool logs);
 
+  // A stretch reports those that rows have caught up on. So can a change between two stretches,
+  // and a saved state does not hold them.
+  std::vector<SynapseEvent> take_prunings();
+
   void require_wired() const;  // Each group must have a row for every source.
   Step step() const { return step_; }
   static std::vector<Stretch> advance_together(std::span<Network* const> areas, Step steps,
@@ -66,7 +70,7 @@ class Network {
   // Reading never changes the run. What is read `as_stored` may lag by an epoch, but is quick to
   // get. Such synapses belong with `save`, in a checkpoint.
   Synapses synapses(const std::string& group, Unit first, Unit last, bool as_stored);
-  Tally tally(const std::string& group);  // With the prunings that no stretch has yet reported.
+  Tally tally(const std::string& group);  // With the prunings that have yet to be taken.
   std::int64_t living_as_stored(const std::string& group) const;
   std::vector<std::int64_t> spike_counts() const;
   std::vector<float> potentials();

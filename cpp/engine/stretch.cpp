@@ -37,6 +37,14 @@ void Network::log_prunings(const std::string& group, bool logs) {
   }
 }
 
+std::vector<SynapseEvent> Network::take_prunings() {
+  std::vector<SynapseEvent> prunings;
+  for (const auto& block : blocks_) {
+    for (const auto& store : block->stores) store->take_prunings(prunings);
+  }
+  return prunings;
+}
+
 void Network::begin_stretch(Step stop, Stretch& stretch) {
   stretch.potentials.resize(samples_before(stop) * probes_.units.size());
   stretch.values.resize(samples_before(stop) * probes_.sources.size());
@@ -52,8 +60,8 @@ void Network::end_stretch(Step stop, Stretch& stretch) {
   collect_spikes(stop - step_, stretch.spikes);
   epoch_start_ = stop - tick_at(stop);
   step_ = stop;
+  stretch.prunings = take_prunings();
   for (const auto& block : blocks_) {
-    for (const auto& store : block->stores) store->take_prunings(stretch.prunings);
     std::ranges::transform(stretch.field, block->field, stretch.field.begin(), std::plus());
     stretch.deaths = std::exchange(block->deaths, 0);  // Every block hears of all of them.
   }

@@ -75,6 +75,9 @@ void Units::shift_potentials(std::span<const float> shifts) {
 void Units::set_electrodes(const Synapses& sensed) {
   electrodes_[0] = Electrodes(sensed, *places_, Population::excitatory);
   electrodes_[1] = Electrodes(sensed, *places_, Population::inhibitory);
+  for (Place place = 0; place < places_->range_of(Population::all).end; ++place) {
+    if (is_dead(place)) electrodes_[places_->is_inhibitory(place)].ignore(place);
+  }
 }
 
 void Units::kill(Place place) {

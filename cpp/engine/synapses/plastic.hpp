@@ -148,6 +148,7 @@ class PlasticSynapses : public Store {
     for (int level = 0; level <= model::kTopLevel; ++level) {
       total.levels[level] += tally_.levels[level];
     }
+    total.prunings.insert(total.prunings.end(), tally_.prunings.begin(), tally_.prunings.end());
     if (tick == 0) return;
     for (const Unit source : axons_.occupied()) current(source, tick, total);
   }

@@ -91,7 +91,7 @@ class Store {
     return std::nullopt;
   }
 
-  // Counts the synapses at `tick`, and adds the prunings that rows have yet to catch up on.
+  // Counts the synapses at `tick`, and adds the prunings up to it that have yet to be taken.
   virtual void add_tally(int /*tick*/, Tally& /*total*/) {}
   virtual std::int64_t living_as_stored() const { return 0; }
 

@@ -11,7 +11,6 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from stdpnet import _core
 from stdpnet.circuits.circuit import Circuit
 from stdpnet.circuits.graph import Synapses, Units
 from stdpnet.errors import InputError, choose
@@ -122,10 +121,7 @@ class Run:
 
     def alive_before(self, step: int | None) -> NDArray[np.bool_]:
         with self.held() as contents:
-            if step is None or step in reader.snapshot_steps(contents, self.config):
-                return reader.alive(contents, step)
-            died_at = reader.died_at(contents)
-        return np.asarray((died_at == _core.ALIVE) | (died_at >= step))
+            return reader.alive(contents, step)
 
     @property
     def snapshots(self) -> list[int]:

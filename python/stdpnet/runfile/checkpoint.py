@@ -53,8 +53,6 @@ def _put_units(network: Network, recording: Recording, snapshot: str) -> None:
     recording.put(schema.spike_counts(snapshot), network.core.spike_counts())
     if stores_thresholds(network):
         recording.put(schema.thresholds(snapshot), network.thresholds())
-    if not (alive := network.alive).all():
-        recording.put(schema.alive(snapshot), alive)
 
 
 def _put_learning(
@@ -103,8 +101,8 @@ def save(network: Network, storage: Section) -> None:
             )
             for name in "offsets", "post", *network.model.columns(group):
                 storage.link(f"{end}/{name}", f"{stored}/{name}")
-    replaced = [schema.CHECKPOINT, schema.END, schema.INJURED, schema.INJURIES, schema.DIED_AT]
-    storage.adopt_drafts(_DRAFT, replaced)
+    losses = schema.INJURED, schema.INJURIES, schema.DIED_AT, schema.WAS_KILLED
+    storage.adopt_drafts(_DRAFT, [schema.CHECKPOINT, schema.END, *losses])
 
 
 def _put_interventions(network: Network, drafts: Recording) -> None:
@@ -115,6 +113,7 @@ def _put_interventions(network: Network, drafts: Recording) -> None:
         drafts.put(_DRAFT + schema.INJURIES, np.array(network.injuries))
     if not network.alive.all():
         drafts.put(_DRAFT + schema.DIED_AT, network.died_at)
+        drafts.put(_DRAFT + schema.WAS_KILLED, network.was_killed)
     if len(network.pending_pulses.steps):
         for name, column in network.pending_pulses._asdict().items():
             drafts.put(f"{_DRAFT}{schema.PENDING_PULSES}/{name}", column)
@@ -136,6 +135,7 @@ def restore(network: Network, storage: Section, watched: Watched) -> None:
     network.skip_to(step)
     network.has_begun = schema.CHECKPOINT in storage
     network.died_at = reader.died_at(storage)
+    network.was_killed = reader.was_killed(storage)
     network.injuries = tuple(map(tuple, reader.injury_table(storage).tolist()))
     network.steered_from = reader.steered_from(storage)
     network.pending_pulses = reader.pulses(storage, schema.PENDING_PULSES)

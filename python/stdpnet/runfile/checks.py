@@ -27,7 +27,7 @@ def check_shapes(storage: Section, snapshots: list[int]) -> None:
 
     units = len(storage[schema.INHIBITORY])
     samples = max(len(storage[schema.HISTORY_LEVELS]), 1)
-    expect("b", (units,), schema.INHIBITORY, schema.IS_INPUT)
+    expect("b", (units,), schema.INHIBITORY, schema.IS_INPUT, schema.WAS_KILLED)
     expect("i", (units,), schema.DIED_AT)
     expect("i", (storage[schema.STEPS] + 1,), schema.SPIKE_OFFSETS)
     expect("u", (len(storage[schema.SPIKE_UNITS]),), schema.SPIKE_UNITS)
@@ -39,7 +39,6 @@ def check_shapes(storage: Section, snapshots: list[int]) -> None:
     for snapshot in schema.FIXED, *map(schema.snapshot, snapshots), *latest:
         expect("i", (units,), schema.spike_counts(snapshot))
         expect("f", (units,), schema.thresholds(snapshot))
-        expect("b", (units,), schema.alive(snapshot))
         expect_rows(snapshot)
         if (inhibitory := schema.rows(snapshot, INHIBITORY)) in storage:
             expect_rows(inhibitory)
@@ -68,7 +67,8 @@ def check_offsets(contents: schema.Contents, offsets: NDArray[Any], count: int) 
 
 
 def check_ids(contents: schema.Contents, ids: NDArray[Any], units: int) -> None:
-    contents.require(ids.max(initial=0) < units, "it names units that it does not have")
+    exist = ids.max(initial=0) < units and (ids.dtype.kind == "u" or ids.min(initial=0) >= 0)
+    contents.require(exist, "it names units that it does not have")
 
 
 def check_targets(contents: schema.Contents, offsets: NDArray[Any], post: NDArray[Any]) -> None:

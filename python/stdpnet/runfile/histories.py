@@ -36,17 +36,21 @@ def history(contents: Contents, model: Model) -> History:
     counts = reader.spike_counts(contents, None)
     earlier = contents[schema.HISTORY_SPIKES][: len(times) - 1]
     spikes = np.vstack([earlier, [counts[mask].sum() for mask in types]])
-    died_at = reader.died_at(contents)
-    alive, lived = zip(*(_survival(died_at[mask], times) for mask in types), strict=True)
+    died_at, seen_at = reader.died_at(contents), reader.first_seen_dead(contents)
+    survivals = (_survival(died_at[mask], seen_at[mask], times) for mask in types)
+    alive, lived = zip(*survivals, strict=True)
     rates = _rates(np.diff(spikes.T), np.diff(lived), np.diff(times))
     born = levels.sum(axis=1) - contents[schema.HISTORY_LEVELS][:1].sum()
     return History(times, levels, rates[0], rates[1], born, *alive)
 
 
-def _survival(died_at: NDArray[Any], times: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any]]:
+def _survival(
+    died_at: NDArray[Any], first_seen_dead: NDArray[Any], times: NDArray[Any]
+) -> tuple[NDArray[Any], NDArray[Any]]:
     """How many of these units are alive at each time, and the ms that they have lived in all."""
-    deaths = np.sort(died_at[died_at != _core.ALIVE])
-    dead = deaths.searchsorted(times)  # Samples come before that step's interventions.
+    has_died = died_at != _core.ALIVE
+    deaths = np.sort(died_at[has_died])
+    dead = np.sort(first_seen_dead[has_died]).searchsorted(times, "right")
     dead[-1] = len(deaths)
     alive = len(died_at) - dead
     return alive, np.append(0, deaths.cumsum())[dead] + alive * times

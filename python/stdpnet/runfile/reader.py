@@ -85,10 +85,22 @@ def thresholds(contents: Contents, step: int | None) -> NDArray[np.float32] | No
 
 
 def alive(contents: Contents, step: int | None) -> NDArray[np.bool_]:
-    name = schema.alive(plastic_group(contents, step))
-    if name in contents:
-        return np.asarray(contents[name][:])
-    return np.ones(len(contents[schema.INHIBITORY]), bool)
+    """As a sample at that step has them, or by default at the end."""
+    times = died_at(contents)
+    if step is None:
+        return np.asarray(times == _core.ALIVE)
+    return np.asarray((times == _core.ALIVE) | (first_seen_dead(contents) > step))
+
+
+def first_seen_dead(contents: Contents) -> NDArray[np.int64]:
+    """A sample comes after the deaths by the rule at its step, but before the interventions."""
+    return died_at(contents) + was_killed(contents)
+
+
+def was_killed(contents: Contents) -> NDArray[np.bool_]:
+    if schema.WAS_KILLED in contents:
+        return np.asarray(contents[schema.WAS_KILLED][:])
+    return np.zeros(len(contents[schema.INHIBITORY]), bool)
 
 
 def died_at(contents: Contents) -> NDArray[np.int64]:
@@ -187,7 +199,10 @@ def injured(contents: Contents) -> Injured:
     if schema.INJURED not in contents:
         return NONE_INJURED
     *needed, delay = (f"{schema.INJURED}/{column.name}" for column in fields(Injured))
-    return Injured(*(contents[name][:] for name in needed + [delay] * (delay in contents)))
+    found = Injured(*(contents[name][:] for name in needed + [delay] * (delay in contents)))
+    for ids in found.pre, found.post:
+        check_ids(contents, ids, len(contents[schema.INHIBITORY]))
+    return found
 
 
 def _ranges(offsets: NDArray[Any]) -> Iterator[tuple[int, int]]:

@@ -81,7 +81,8 @@ class Recorder:
         self._record_spikes(start, offsets, units)
         self._record_presentations(start)
         self._record_probes(taken)
-        self._record_turnover(taken)
+        self._record_prunings(taken.prunings)
+        self._record_births(taken.births)
         if len(pulses.steps):
             for column, values in pulses._asdict().items():
                 self.recording.extend(f"{schema.PULSES}/{column}", values, expected=10_000)
@@ -94,6 +95,7 @@ class Recorder:
         changed = self._written_revision != network.revision
         if section is None or not (changed or self._written_protocol is not protocol):
             return False
+        self._record_prunings(network.core.take_prunings())
         self.recording.write()
         if self._written_protocol is not protocol:
             write_protocol(section, protocol)
@@ -141,11 +143,13 @@ class Recorder:
             totals = self._field_totals
             append(schema.FIELD, taken.field.reshape(-1, len(totals)) / totals)
 
-    def _record_turnover(self, taken: _core.Stretch) -> None:
-        extend, units = self.recording.extend, self.network.unit_count
+    def _record_prunings(self, prunings: NDArray[np.int64]) -> None:
         if self.network.logs_prunings:
-            extend(schema.PRUNINGS, taken.prunings, expected=10 * units)
-        if len(births := taken.births):
+            self.recording.extend(schema.PRUNINGS, prunings, expected=10 * self.network.unit_count)
+
+    def _record_births(self, births: NDArray[np.int64]) -> None:
+        extend, units = self.recording.extend, self.network.unit_count
+        if len(births):
             self._born += len(births)
             counts = np.column_stack(np.unique(births[:, 0], return_counts=True))
             extend(schema.BIRTH_COUNTS, counts, expected=1000)

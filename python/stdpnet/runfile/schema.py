@@ -29,6 +29,7 @@ STEERED_FROM = "@steered_from"
 
 INHIBITORY = "units/inhibitory"
 DIED_AT = "units/died_at"
+WAS_KILLED = "units/was_killed"
 IS_INPUT = "units/is_input"
 UNIT_PARAMETERS = "units/parameters"
 STIMULI = "stimuli"
@@ -90,10 +91,6 @@ def spike_counts(group: str) -> str:
 
 def thresholds(group: str) -> str:
     return f"{group}/threshold"
-
-
-def alive(group: str) -> str:
-    return f"{group}/alive"
 
 
 def end_levels(group: str) -> str:

@@ -117,12 +117,12 @@ class LiveSource:
             schema.INHIBITORY: lambda: network.inhibitory,
             schema.IS_INPUT: lambda: network.is_input,
             schema.DIED_AT: lambda: read_only(network.died_at),
+            schema.WAS_KILLED: lambda: network.was_killed,
             schema.INJURIES: lambda: np.array(network.injuries, np.int64).reshape(-1, 3),
             schema.END_WEIGHTS: lambda: core.tally(PLASTIC).living_by_weight,
             schema.END_PRUNINGS: lambda: core.tally(PLASTIC).prunings,
             schema.spike_counts(schema.END): core.spike_counts,
             schema.thresholds(schema.END): network.thresholds,
-            schema.alive(schema.END): lambda: network.alive,
         }
         for group in network.model.learning_groups:
             self._present[schema.end_levels(group)] = partial(_living_by_level, core, group)

@@ -104,13 +104,10 @@ def change_areas(networks: Mapping[str, Network], changes: Mapping[str, Any]) ->
         with naming(name):
             if entry := for_area(name, shared) | by_area.get(name, {}):
                 planned[name] = network.plan_change(entry)
-    try:
-        for name, make_change in planned.items():
-            with naming(name):
-                make_change()
-    finally:
-        if planned:
-            share_deaths(list(networks.values()))
+    for make_change in planned.values():
+        make_change()
+    if planned:
+        share_deaths(list(networks.values()))
 
 
 def derived_seed(seed: int, name: str) -> int:

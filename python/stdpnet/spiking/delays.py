@@ -58,7 +58,8 @@ def delay_rule(config: Config) -> _core.DelayRule:
         return _core.DelayRule(least=least, greatest=greatest, seed=config.seed)
     apart = ring_distances(config.size)
     by_offset = least + np.rint(np.hypot(apart[:, None], apart) / config.conduction_speed)
-    return _core.DelayRule(side=config.size, by_offset=np.minimum(by_offset, greatest))
+    capped = np.minimum(by_offset, greatest).astype(np.uint8)
+    return _core.DelayRule(side=config.size, by_offset=capped)
 
 
 def delays_by_rule(

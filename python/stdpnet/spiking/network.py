@@ -40,6 +40,8 @@ class Network:
 
         # These are replaced, and never changed in place, as copies share them.
         self.died_at = np.full(self.unit_count, _core.ALIVE)
+        self.was_killed = np.zeros(self.unit_count, bool)
+        """By an intervention, and not by the rule."""
         self.injured = NONE_INJURED
         self.injuries: tuple[tuple[int, int, int], ...] = ()
         """The step of each, how many synapses it named, and how many of those it hit."""
@@ -112,8 +114,7 @@ class Network:
             self.apply(self._course)
         if self._ahead and self._ahead[0].start == self.step:
             self._enter(self._ahead.popleft())
-            for intervention in self.phase.interventions:
-                self.apply(intervention)
+            self._act_on(self.phase)
 
     def skip_to(self, step: int) -> None:
         """Before it is restored to that step, whose state shows what the past phases did."""
@@ -136,8 +137,10 @@ class Network:
 
     def kill(self, units: ArrayLike) -> None:
         """`share_deaths` must follow, if other areas listen to this one."""
+        were_alive = self.alive
         self.core.kill(units)
         self.died_at = self.core.died_at()
+        self.was_killed = self.was_killed | were_alive & ~self.alive
 
     def note_steering(self) -> None:
         if self.steered_from is None:
@@ -154,6 +157,8 @@ class Network:
             self.phase.conditions, self._course, entries, tables
         )
         check_playable(present)
+        if present.may_be_refused:
+            self.copy()._act_on(present)
 
         def make_change() -> None:
             self._act_on(present)
@@ -175,14 +180,8 @@ class Network:
         return twin
 
     def _act_on(self, phase: Phase) -> None:
-        """All of its interventions or none. An injury can still be refused, so a copy is kept."""
-        before = self.copy() if len(phase.interventions) > 1 and phase.injures else self
-        try:
-            for intervention in phase.interventions:
-                self.apply(intervention)
-        except Exception:
-            self.__dict__.update(before.__dict__)
-            raise
+        for intervention in phase.interventions:
+            self.apply(intervention)
 
     def _note_change(self) -> None:
         self.revision += 1

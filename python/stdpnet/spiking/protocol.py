@@ -31,6 +31,7 @@ from stdpnet.spiking.entries import (
     read_settings,
 )
 from stdpnet.spiking.grid import place_inhibitory
+from stdpnet.spiking.injuries import Injury
 from stdpnet.spiking.model import Model
 from stdpnet.spiking.parameters import (
     check_thresholds,
@@ -60,8 +61,10 @@ class Phase:
     """With the course of each entry that changes parameters."""
 
     @property
-    def injures(self) -> bool:
-        return any("injure" in entry for entry in self.entries)
+    def may_be_refused(self) -> bool:
+        """Only the present weights show whether an injury would make them too heavy."""
+        injuries = (each for each in self.interventions if isinstance(each, Injury))
+        return any((injury.kept > 1).any() for injury in injuries)
 
 
 @dataclass(frozen=True, eq=False)
