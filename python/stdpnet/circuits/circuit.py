@@ -106,10 +106,10 @@ class Circuit:
         return self.units.arrays() | {"is_si": self.is_si, "layer": self.layers} | degrees
 
     def to_networkx(self, whole: bool = False) -> nx.DiGraph[int]:
-        """The circuit or, if `whole`, every excitatory unit and living plastic synapse."""
+        """The circuit or, if `whole`, every living excitatory unit and plastic synapse."""
         if whole:
             return to_networkx(
-                self.synapses, np.flatnonzero(~self.units.inhibitory), self.attributes()
+                self.synapses, np.flatnonzero(self.units.living_excitatory), self.attributes()
             )
         return to_networkx(self.edges, self.members, self.attributes())
 

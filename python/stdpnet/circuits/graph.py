@@ -35,9 +35,13 @@ class Units(Columns):
         return np.ones(len(self), bool) if self.dead is None else ~self.dead
 
     @property
+    def living_excitatory(self) -> NDArray[np.bool_]:
+        return ~self.inhibitory & self.alive
+
+    @property
     def candidates(self) -> NDArray[np.bool_]:
         """The living excitatory units that are not input units."""
-        return ~self.inhibitory & ~self.is_input & self.alive
+        return self.living_excitatory & ~self.is_input
 
     def with_living(self, alive: NDArray[np.bool_]) -> Units:
         return replace(self, dead=None if alive.all() else ~alive)

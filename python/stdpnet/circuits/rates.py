@@ -9,7 +9,7 @@ from stdpnet.circuits.circuit import Circuit
 
 
 def rate_relations(circuit: Circuit, rates: NDArray[np.float64]) -> dict[str, float | None]:
-    """Correlations are Spearman's, over the excitatory units that are not input units."""
+    """Of the living. Correlations are Spearman's, over the excitatory units that are not inputs."""
     units = circuit.units
     edges = circuit.edges
     others = units.candidates
@@ -20,7 +20,7 @@ def rate_relations(circuit: Circuit, rates: NDArray[np.float64]) -> dict[str, fl
         "input": units.is_input,
         "si": circuit.is_si,
     }
-    return {name: _mean(rates[group]) for name, group in groups.items()} | {
+    return {name: _mean(rates[group & units.alive]) for name, group in groups.items()} | {
         "k_in_correlation": spearman(rates[others], circuit.k_in[others]),
         "k_out_correlation": spearman(rates[others], circuit.k_out[others]),
         "layer_correlation": spearman(rates[members], circuit.layers[members]),

@@ -10,6 +10,7 @@ from stdpnet.cli import options
 def analyze(
     file: options.RunFile,
     at: options.At = None,
+    area: options.Area = None,
     min_in: Annotated[int, Option(help="Incoming strong edges that an SI unit needs.")] = 3,
     min_out: Annotated[int, Option(help="Outgoing strong edges that an SI unit needs.")] = 3,
     passes: Annotated[int, Option(help="How often that test is applied.")] = 1,
@@ -33,13 +34,13 @@ def analyze(
     as_json: options.Json = False,
 ) -> None:
     """Describe the synapses and the circuit that pruning has left."""
-    findings = stdpnet.load(file).analyze(
+    findings = stdpnet.load(file, area).analyze(
         at,
         min_in=min_in,
         min_out=min_out,
         passes=passes,
         strong_above=strong_above,
         shuffles=shuffles,
-        stimulated=[stdpnet.load(path) for path in stimulated or ()],
+        stimulated=[stdpnet.load(path, area) for path in stimulated or ()],
     )
     options.show(as_json, findings, findings)

@@ -21,11 +21,12 @@ def export(
     stop: options.Stop = None,
     at: options.At = None,
     units: options.UnitChoice = None,
+    area: options.Area = None,
     force: options.Force = False,
     as_json: options.Json = False,
 ) -> None:
     """Write a run's spikes or synapses in another format, or its model as a Brian2 script."""
-    written = stdpnet.load(file).export(
+    written = stdpnet.load(file, area).export(
         to, out, force=force, what=what, start=start, stop=stop, at=at, units=units
     )
     options.show_file(as_json, written)

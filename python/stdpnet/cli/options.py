@@ -38,6 +38,7 @@ Stop = Annotated[str | None, Option(help="The window's end, such as 500s.", meta
 At = Annotated[
     str | None, Option(help="A snapshot, such as 200s; the end by default.", metavar="TIME")
 ]
+Area = Annotated[str | None, Option(help="One area of a run that has several.", metavar="NAME")]
 OutFile = Annotated[Path, Option("--out", help="The file to write.")]
 UnitChoice = Annotated[
     str | None,

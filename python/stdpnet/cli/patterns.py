@@ -47,6 +47,7 @@ def patterns(
     start: options.Start = None,
     stop: options.Stop = None,
     units: options.UnitChoice = None,
+    area: options.Area = None,
     columns: Annotated[
         str | None, Option(help="Each column of a table in order: time, unit, trial or other.")
     ] = None,

@@ -19,6 +19,7 @@ def plot(
     stop: options.Stop = None,
     at: options.At = None,
     units: options.UnitChoice = None,
+    area: options.Area = None,
     pattern: Annotated[int | None, Option(help="Which pattern to draw, counting from 1.")] = None,
     x: Annotated[
         str | None, Option(help="A sweep's setting to plot against; size by default.")
@@ -31,4 +32,4 @@ def plot(
     from stdpnet.plots import save
 
     given = options.given(start=start, stop=stop, at=at, units=units, pattern=pattern, x=x, y=y)
-    options.show_file(as_json, save(file, kind, out, force=force, **given))
+    options.show_file(as_json, save(file, kind, out, force=force, area=area, **given))

@@ -12,10 +12,12 @@ def report(
     ],
     out: options.OutFile,
     patterns: Annotated[bool, Option(help="Include a short search for firing patterns.")] = True,
+    area: options.Area = None,
     force: options.Force = False,
     as_json: options.Json = False,
 ) -> None:
     """Write one HTML page with the settings, findings and figures."""
     from stdpnet import plots
 
-    options.show_file(as_json, plots.report(file, out, force=force, patterns=patterns))
+    page = plots.report(file, out, force=force, patterns=patterns, area=area)
+    options.show_file(as_json, page)

@@ -21,24 +21,24 @@ def simulate(
     seed: Annotated[int | None, Option(help="Drawn, printed and stored if left out.")] = None,
     threads: options.Threads = None,
     config: Annotated[Path | None, Option(help="A TOML file of settings.")] = None,
-    assignments: options.Assignments = None,
+    assignments: Annotated[
+        list[str] | None,
+        Option(
+            "--set",
+            help="Any other setting, or a part of one, as in areas.V2.size=30. Repeatable.",
+            metavar="KEY=VALUE",
+        ),
+    ] = None,
     out: Annotated[Path | None, Option(help="The run file; a new name by default.")] = None,
     force: options.Force = False,
     checkpoint_every: options.CheckpointEvery = None,
     as_json: options.Json = False,
 ) -> None:
     """Run the spiking network, and write its spikes and synapses to HDF5."""
-    from stdpnet.spiking.config import Config
+    from stdpnet.run.overrides import for_new_run
 
-    settings = options.settings(
-        assignments,
-        Config,
-        size=size,
-        stim=stim,
-        preset=preset,
-        duration=duration,
-        seed=seed,
-        config=config,
+    flags = options.given(
+        size=size, stim=stim, preset=preset, duration=duration, seed=seed, config=config
     )
     run = stdpnet.simulate(
         out=out,
@@ -46,6 +46,6 @@ def simulate(
         threads=threads,
         progress=True,
         checkpoint_every=checkpoint_every,
-        **settings,
+        **for_new_run(assignments or [], flags),
     )
     options.show(as_json, run.summary(), run)

@@ -28,7 +28,10 @@ def sweep(
         progress=True,
     )
     failed = table[table["status"] == "failed"]
-    lines = [f"{len(table) - len(failed)} runs done and {len(failed)} failed: {out / 'table.csv'}"]
+    done = table[table["status"] != "failed"]
+    if "area" in table:  # A run has a row for each of its areas.
+        done = done.drop_duplicates(list(table.loc[:, :"area"].columns[:-1]))
+    lines = [f"{len(done)} runs done and {len(failed)} failed: {out / 'table.csv'}"]
     lines += [f"  {error}" for error in dict.fromkeys(failed.get("error", ()))]
     rows = json.loads(table.to_json(orient="records", double_precision=15, default_handler=str))
     options.show(as_json, {"table": str(out / "table.csv"), "runs": rows}, "\n".join(lines))

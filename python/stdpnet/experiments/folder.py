@@ -13,7 +13,7 @@ from stdpnet.jobs.job import OUTCOMES
 TABLE = "table.csv"
 # Version 0.2.0 did not mark its folders, but the names of its jobs show whose they are.
 _JOB_NAMES = {
-    "sweep": r"size\d+-seed\d+",
+    "sweep": r"(size\d+|\d+areas)-seed\d+",
     "decay": r"[a-z]+-\d+-repeat\d+",
     "drift": r"instance\d+",
     "compare": r"(spiking|cnn|mlp)-seed\d+",

@@ -1,7 +1,7 @@
 """A sweep's description, expanded into the settings of each job."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from itertools import product
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -10,6 +10,7 @@ from stdpnet.errors import InputError, unknown
 from stdpnet.experiments.own_arrays import ARRAY_SETTINGS
 from stdpnet.fields import check_keys, normalise_keys
 from stdpnet.files import PathLike, read_toml
+from stdpnet.run.nesting import dotted, head, normalised
 from stdpnet.spiking.config import Config
 
 _MOST_JOBS = 100_000
@@ -18,6 +19,7 @@ _PARTS = ("seeds", "settings", "grid", "cases", "keep_runs")
 
 class Plan(NamedTuple):
     jobs: list[dict[str, Any]]
+    """Their names may be dotted, as in areas.V2.size."""
     keep_runs: bool
     folder: Path
     """Where the files that the settings name are looked for."""
@@ -31,7 +33,7 @@ def read_plan(description: PathLike | Mapping[str, Any]) -> Plan:
         description = read_toml(description)
     parts = normalise_keys(description)
     for part in parts:
-        if part in Config.model_fields:
+        if part in (*Config.model_fields, "areas", "projections"):
             raise InputError(f"In a sweep, {part} belongs under [settings] or [grid].")
         if part not in _PARTS:
             raise unknown("part of a sweep", part, _PARTS)
@@ -39,6 +41,9 @@ def read_plan(description: PathLike | Mapping[str, Any]) -> Plan:
     common, grid = (_settings(parts.get(part, {}), f"[{part}]") for part in ("settings", "grid"))
     listed = parts.get("cases") or [{}]
     listed = [_settings(case, "[[cases]]") for case in (listed if _is_list(listed) else [listed])]
+    # TOML reads areas.V2.size as nested tables, which must not replace all the areas.
+    grid = _with_dotted(grid, grid)
+    listed = [_with_dotted(case, common.keys() & {"areas"}) for case in listed]
     for key, values in grid.items():
         if not _is_list(values) or not len(values):
             raise InputError(
@@ -59,12 +64,20 @@ def read_plan(description: PathLike | Mapping[str, Any]) -> Plan:
 def _settings(table: Any, name: str) -> dict[str, Any]:
     if not isinstance(table, Mapping):
         raise InputError(f"{name} must be a table of settings.")
-    settings = normalise_keys(table)
+    settings = normalised(table)
     if misplaced := settings.keys() & {"seed", *_PARTS}:
         part = min(misplaced).replace("seeds", "seed").replace("seed", "seeds")
         raise InputError(f"Give {part} at the top of the sweep, above {name}, as {part} = ...")
-    check_keys(settings, [*Config.model_fields, *ARRAY_SETTINGS])
+    known = [*Config.model_fields, *ARRAY_SETTINGS, "areas", "projections"]
+    check_keys(dict.fromkeys(map(head, settings)), known)
     return settings
+
+
+def _with_dotted(settings: dict[str, Any], nested: Container[str]) -> dict[str, Any]:
+    flat: dict[str, Any] = {}
+    for name, value in settings.items():
+        flat |= dotted(name, value) if name in nested else {name: value}
+    return flat
 
 
 def _seeds(seeds: Any) -> Any:

@@ -1,6 +1,7 @@
 """The job of running the spiking network once, and measuring its end."""
 
 import hashlib
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -10,32 +11,99 @@ from pydantic_core import to_json
 
 from stdpnet.errors import InputError
 from stdpnet.experiments.own_arrays import began_as, own_arrays, without_redraws
+from stdpnet.fields import normalise_keys
 from stdpnet.files import reading, set_aside
 from stdpnet.jobs.job import Job, Outcome
 from stdpnet.jobs.keys import against_baseline, input_changed, make_key
 from stdpnet.run import resources
 from stdpnet.run.batch import resume, simulate
+from stdpnet.run.between import summarise_projection
+from stdpnet.run.coupled import CoupledRun
 from stdpnet.run.loading import load
 from stdpnet.run.run import Run
 from stdpnet.runfile.journal import FileInUse
 from stdpnet.runfile.schema import DamagedRun
-from stdpnet.spiking.protocol import Protocol, make_protocol
+from stdpnet.spiking.areas import ONLY_AREA, Plan, make_plan
+from stdpnet.spiking.entries import as_schedule
+from stdpnet.spiking.protocol import Protocol
 
 
 def spiking_job(settings: dict[str, Any], folder: Path, keep: bool) -> Job:
-    """Its outcome is one row. Its run is written to `folder`, and stays there if `keep`."""
-    protocol = make_protocol(settings)
-    config = protocol.config
-    inputs = [protocol.given_types, *own_arrays(protocol), *_stimulus_arrays(protocol)]
-    key = make_key(to_json(against_baseline("spiking", config)).decode(), inputs)
-    name = f"size{config.size}-seed{config.seed}-{key}"
+    """Its outcome is a row for each area. Its run is written to `folder`, and stays if `keep`."""
+    plan = make_plan(settings)
+    name = _name(plan)
     file = folder / (f"{name}.h5" if keep else f"{name}.scratch.h5")
-    needs = resources.estimate(protocol, threads=1)
     unrecorded = {} if keep else {"record_units": ()}
-    expected = replace(protocol, config=config.model_copy(update=unrecorded))
-    work = _Work(without_redraws(settings, protocol) | unrecorded, _defining(expected), file, keep)
-    effort = (needs.plastic + needs.fixed) * config.duration
-    return Job(name, work, needs.memory, effort, work.still_holds if keep else None)
+    expected = {
+        area: replace(protocol, config=protocol.config.model_copy(update=unrecorded))
+        for area, protocol in plan.areas.items()
+    }
+
+    def as_run(area: str, own: dict[str, Any]) -> dict[str, Any]:
+        arrays = {key: settings[key] for key in ("weights", "delays") if key in settings}
+        return without_redraws(arrays | own, plan.areas[area]) | unrecorded
+
+    work = _Work(_in_each_area(settings, as_run), _defining(expected), file, keep)
+    needs = [resources.estimate(protocol, threads=1) for protocol in plan.areas.values()]
+    effort = sum(each.plastic + each.fixed for each in needs) * plan.duration
+    memory = sum(each.memory for each in needs)
+    return Job(name, work, memory, effort, work.still_holds if keep else None)
+
+
+def _name(plan: Plan) -> str:
+    keys = {}
+    for area, protocol in plan.areas.items():
+        inputs = [protocol.given_types, *own_arrays(protocol), *_stimulus_arrays(protocol)]
+        settings = to_json(against_baseline("spiking", protocol.config)).decode()
+        keys[area] = make_key(settings + _projections_onto(protocol), inputs)
+    if plan.has_areas:
+        return f"{len(keys)}areas-seed{plan.seed}-{make_key(to_json(keys).decode())}"
+    return f"size{plan.areas[ONLY_AREA].config.size}-seed{plan.seed}-{keys[ONLY_AREA]}"
+
+
+def _projections_onto(protocol: Protocol) -> str:
+    return "".join(f"{each.settings.model_dump_json()}{each.seed}" for each in protocol.afferents)
+
+
+def _in_each_area(
+    settings: dict[str, Any], change: Callable[[str, dict[str, Any]], dict[str, Any]]
+) -> dict[str, Any]:
+    if settings.get("areas") is None:
+        return change(ONLY_AREA, settings)
+    areas = {area: change(area, normalise_keys(own)) for area, own in settings["areas"].items()}
+    return settings | {"areas": areas}
+
+
+def _without_stimuli(settings: dict[str, Any]) -> dict[str, Any]:
+    """The rest of the schedule stays, as some settings are valid only beside it."""
+    entries = map(normalise_keys, as_schedule(settings.get("schedule", ())))
+    schedule = [entry | {"stim": "none"} for entry in entries]
+    return settings | {"stim": "none", "schedule": schedule}
+
+
+def _areas_of(run: Run) -> dict[str, Run]:
+    return {name: run.area(name) for name in run.areas} or {ONLY_AREA: run}
+
+
+def _measure(run: Run) -> list[dict[str, Any]]:
+    if not isinstance(run, CoupledRun):
+        return [_measure_area(run)]
+    rows = {name: {"area": name} | _measure_area(run.area(name)) for name in run.areas}
+    for projection in run.projections:
+        found = summarise_projection(run, projection)
+        for name in "synapses", "surviving_fraction", "mean_weight":
+            rows[projection.target][f"from_{projection.source}_{name}"] = found[name]
+    return list(rows.values())
+
+
+def _measure_area(run: Run) -> dict[str, Any]:
+    summary = run.summary()
+    row = {name: summary[name] for name in ("spikes", "excitatory_rate", "inhibitory_rate")}
+    for kind in "excitatory", "inhibitory":
+        if summary[f"dead_{kind}"] and not run.unit_mask(kind).any():
+            row[f"{kind}_rate"] = None
+    row |= run.analyze(history=False).columns()
+    return row | {"warnings": " ".join(summary["warnings"])}
 
 
 def stimulus_key(protocol: Protocol) -> str:
@@ -47,9 +115,15 @@ def _stimulus_arrays(protocol: Protocol) -> list[NDArray[Any] | None]:
     return [array for table in tables for array in (table.steps, table.units, table.amplitudes)]
 
 
-def _defining(protocol: Protocol) -> str:
-    """The settings and stimuli that a run file must have for its row to be true."""
-    return make_key(protocol.config.model_dump_json(), _stimulus_arrays(protocol))
+def _defining(areas: Mapping[str, Protocol]) -> str:
+    """The settings and stimuli that a run file must have for its rows to be true."""
+    return " ".join(
+        make_key(
+            area + protocol.config.model_dump_json() + _projections_onto(protocol),
+            _stimulus_arrays(protocol),
+        )
+        for area, protocol in areas.items()
+    )
 
 
 @dataclass(frozen=True)
@@ -62,13 +136,10 @@ class _Work:
     def __call__(self, outcome: Outcome, threads: int | None) -> None:
         run = self._resumed(outcome, threads) if self.file.exists() else None
         run = run or simulate(out=self.file, threads=threads, progress=False, **self.settings)
-        if _defining(run.protocol) != self.defining:
+        if not self._defines(run):
             self.file.unlink()
             raise input_changed("A stimulus file")
-        summary = run.summary()
-        row = {name: summary[name] for name in ("spikes", "excitatory_rate", "inhibitory_rate")}
-        row |= run.analyze(history=False).columns()
-        outcome.rows = [row | {"warnings": " ".join(summary["warnings"])}]
+        outcome.rows = _measure(run)
         if self.keep:
             outcome.product_digest = self._digest()
         else:
@@ -102,12 +173,18 @@ class _Work:
     def _checked(self) -> Run:
         run = load(self.file)
         run.verify()
-        if _defining(run.protocol) != self.defining:
+        if not self._defines(run):
             raise InputError(f"{self.file} no longer has the settings of its job.")
         # The job may outlast its stimulus file, which has no part in the network.
-        if not began_as(run, make_protocol(self.settings | {"stim": "none", "schedule": ()})):
+        bare = _in_each_area(_without_stimuli(self.settings), lambda _, own: _without_stimuli(own))
+        planned = make_plan(bare).areas
+        if not all(began_as(area, planned[name]) for name, area in _areas_of(run).items()):
             raise InputError(f"{self.file} does not have the units and synapses of its job.")
         return run
+
+    def _defines(self, run: Run) -> bool:
+        areas = {name: area.protocol for name, area in _areas_of(run).items()}
+        return _defining(areas) == self.defining
 
     def _digest(self) -> str:
         with reading(self.file), self.file.open("rb") as file:

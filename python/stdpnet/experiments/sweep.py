@@ -17,6 +17,7 @@ from stdpnet.experiments.spiking_job import spiking_job
 from stdpnet.files import PathLike
 from stdpnet.jobs.job import Job
 from stdpnet.jobs.runner import Runner
+from stdpnet.run.nesting import laid_over
 from stdpnet.spiking.entries import anchor_stimulus_files
 
 
@@ -39,7 +40,7 @@ def sweep(
     folder = Path(out).absolute()
     keep = plan.keep_runs if keep_runs is None else keep_runs
     runner = Runner(workers, scheduler, progress)
-    anchored = [anchor_stimulus_files(settings, plan.folder) for settings in plan.jobs]
+    anchored = [anchor_stimulus_files(laid_over({}, named), plan.folder) for named in plan.jobs]
     claim(folder, "sweep", [TABLE], force, inputs=[description, anchored])
 
     jobs: list[Job | InputError] = []
@@ -51,20 +52,29 @@ def sweep(
     try:
         runner.run((job for job in jobs if isinstance(job, Job)), folder)
     finally:
-        found = pd.DataFrame(_columns(job, runner, keep) for job in jobs)
-        table = pd.concat([pd.DataFrame(_shown(plan.jobs)), found], axis=1)
+        table = _table(_shown(plan.jobs), [_rows(job, runner, keep) for job in jobs])
         save_table(table, folder)
     return table
 
 
-def _columns(job: Job | InputError, runner: Runner, keep: bool) -> dict[str, Any]:
+def _table(settings: list[dict[str, Any]], rows: list[list[dict[str, Any]]]) -> pd.DataFrame:
+    """Each job's settings beside each of its rows. All that comes before `status` is a setting."""
+    repeated = [cells for cells, own in zip(settings, rows, strict=True) for _ in own]
+    found = pd.DataFrame(row for own in rows for row in own)
+    if "area" in found:
+        found.insert(0, "area", found.pop("area"))
+    return pd.concat([pd.DataFrame(repeated), found], axis=1)
+
+
+def _rows(job: Job | InputError, runner: Runner, keep: bool) -> list[dict[str, Any]]:
     ending = runner.endings.get(job.name) if isinstance(job, Job) else job
     if ending is None:
-        return {"status": "unfinished"}
+        return [{"status": "unfinished"}]
     if isinstance(ending, BaseException):
-        return {"status": "failed", "error": str(ending) or repr(ending)}
+        return [{"status": "failed", "error": str(ending) or repr(ending)}]
     assert isinstance(job, Job)
-    return {"status": "done", **ending.rows[0], "file": f"{job.name}.h5" if keep else None}
+    file = f"{job.name}.h5" if keep else None
+    return [{"status": "done", **row, "file": file} for row in ending.rows]
 
 
 def _shown(jobs: list[dict[str, Any]]) -> list[dict[str, Any]]:
@@ -72,7 +82,7 @@ def _shown(jobs: list[dict[str, Any]]) -> list[dict[str, Any]]:
     numbers: dict[tuple[str, str], dict[int, int]] = defaultdict(dict)
 
     def cell(key: str, value: Any) -> Any:
-        if key in ARRAY_SETTINGS and not (value is None or np.isscalar(value)):
+        if key.rpartition(".")[2] in ARRAY_SETTINGS and not (value is None or np.isscalar(value)):
             kind = "function" if callable(value) else "array"
             if (name := getattr(value, "__name__", "")).isidentifier():
                 kind = name

@@ -9,7 +9,9 @@ from matplotlib.colors import PowerNorm
 from numpy.typing import NDArray
 
 from stdpnet.errors import InputError
-from stdpnet.plots.style import BLACK, Target, dots, legend, panels, unit_groups
+from stdpnet.plots.style import BLACK, VERMILION, Target, dots, legend, panels, unit_groups
+from stdpnet.plots.timeline import mark_interventions
+from stdpnet.run.derived import spikes_and_lives
 from stdpnet.run.run import Run
 from stdpnet.times import format_ms
 
@@ -37,7 +39,7 @@ def recorded(run: Run, steps: range, units: Any) -> tuple[str, str, NDArray[np.b
     if not steps:
         raise InputError("That window is empty, so there is nothing to draw.")
     if not chosen.any():
-        raise InputError(f"{run.name} has no recorded units among those chosen.")
+        raise InputError(f"{run.name} has no living, recorded units among those chosen.")
     return start, stop, chosen
 
 
@@ -64,11 +66,12 @@ def raster(
             own = spikes.select(members)
             size = np.clip(120 / np.sqrt(len(own) + 1), 0.8, 3)
             dots(panel, own.times / 1000, height[own.units], size, color=colour)
+        _mark_deaths(panel, run, chosen, height, steps)
     else:
         bins = steps[:: -(-len(steps) // _COLUMNS)]
         rows = [np.array_split(group.units, min(_ROWS, len(group.units))) for group in groups]
-        rates = _rates(run, [row for band in rows for row in band], bins)
-        scale = PowerNorm(0.5, 0, max(float(np.quantile(rates, 0.995)), 1))
+        rates = _rate(*spikes_and_lives(run, [row for band in rows for row in band], bins))
+        scale = PowerNorm(0.5, 0, max(float(np.nanquantile(rates, 0.995)), 1))
         for band, rate in enumerate(np.split(rates, list(accumulate(map(len, rows[:-1]))))):
             extent = bins[0] / 1000, (bins[-1] + bins.step) / 1000, band + 0.96, band
             image = panel.imshow(rate, extent=extent, aspect="auto", norm=scale)
@@ -79,12 +82,14 @@ def raster(
     if len(shown):
         spans = list(zip(shown.onsets / 1000, shown.durations / 1000, strict=True))
         panel.broken_barh(spans, (-0.09, 0.06), color=BLACK, lw=0.3, label="stimulus")
+    if panel.get_legend_handles_labels()[0]:
         legend(panel, handleheight=0.2)
     labels = [f"{group.name}\n({len(group.units):,})" for group in groups]
     panel.set_yticks(np.arange(len(groups)) + 0.5, labels)
     panel.set(xlabel="Time (s)", xlim=(steps.start / 1000, steps.stop / 1000))
     panel.set(ylabel="Recorded units", ylim=(len(groups), -0.1))
     panel.ticklabel_format(axis="x", useOffset=False)
+    mark_interventions(panel, run)
     return panel
 
 
@@ -109,15 +114,16 @@ def psth(
         raise InputError(f"No whole presentation was recorded from {start} to {stop}.")
 
     groups = unit_groups(run, chosen)
-    rates = _rates(run, [group.units for group in groups], steps)
+    spikes, lives = spikes_and_lives(run, [group.units for group in groups], steps)
     (panel,) = panels(ax)
     # With a short period, the presentations before and after are in view too.
     near = run.presentations.onsets - onsets[0]
     spans = [(onset, duration) for onset in near[(near + duration > lags[0]) & (near < lags[-1])]]
     height = panel.get_xaxis_transform()
     panel.broken_barh(spans, (0, 1), transform=height, color="#F0F0F0", label="stimulus")
-    for group, rate in zip(groups, rates, strict=True):
-        mean = rate[onsets[:, None] + lags - steps.start].mean(axis=0)
+    around = onsets[:, None] + lags - steps.start
+    for group, fired, lived in zip(groups, spikes, lives, strict=True):
+        mean = _rate(fired[around].sum(axis=0), lived[around].sum(axis=0))
         panel.plot(lags, mean, color=group.colour, lw=1, label=group.name)
     panel.set_xlabel(f"Time from onset (ms), over {len(onsets):,} onsets from {start} to {stop}")
     panel.set(ylabel="Firing rate (spikes/s)", xlim=lags[[0, -1]], ylim=(0, None))
@@ -125,14 +131,14 @@ def psth(
     return panel
 
 
-def _rates(run: Run, rows: list[NDArray[np.int64]], bins: range) -> NDArray[np.float64]:
-    """The spikes per second of the mean unit of each row, in each bin."""
-    row_of = np.full(len(run.units), -1)
-    for row, members in enumerate(rows):
-        row_of[members] = row
-    counts = np.zeros(len(rows) * len(bins))
-    for piece in run.spike_pieces(format_ms(bins.start), format_ms(bins.stop), row_of >= 0):
-        column = (piece.times.astype(np.int64) - bins.start) // bins.step
-        np.add.at(counts, row_of[piece.units] * len(bins) + column, 1.0)
-    seconds = np.diff(np.arange(bins.start, bins.stop, bins.step), append=bins.stop) / 1000
-    return counts.reshape(len(rows), -1) / np.outer(list(map(len, rows)), seconds)
+def _mark_deaths(ax: Axes, run: Run, chosen: NDArray[np.bool_], height: Any, steps: range) -> None:
+    dead = run.deaths()
+    dead = dead.where(chosen[dead.units] & (dead.times < steps.stop))
+    if len(dead):
+        size = np.clip(40 / np.sqrt(len(dead)), 1.5, 5)
+        ax.plot(dead.times / 1000, height[dead.units], "x", ms=size, c=VERMILION, label="death")
+
+
+def _rate(spikes: NDArray[np.float64], seconds: NDArray[np.float64]) -> NDArray[np.float64]:
+    """NaN where no unit was alive."""
+    return spikes / np.where(seconds > 0, seconds, np.nan)

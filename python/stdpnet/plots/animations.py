@@ -11,6 +11,7 @@ from stdpnet.errors import InputError
 from stdpnet.plots.activity import last_presentation, recorded
 from stdpnet.plots.emergence import CircuitDrawing
 from stdpnet.plots.style import BLACK, Group, Target, draw_grid, legend, panels, unit_groups
+from stdpnet.run.derived import living_until
 from stdpnet.run.run import Run
 from stdpnet.times import format_ms
 
@@ -21,14 +22,16 @@ def stimulus_movie(
     run: Run, ax: Target = None, start: str | None = None, stop: str | None = None
 ) -> FuncAnimation:
     """The stimulated units, step by step: by default the first 40 ms of the first presentation."""
-    if not len(onsets := run.presentations.onsets):
+    onsets, by_default = run.presentations.onsets, start is None and stop is None
+    if not len(onsets) and (by_default or run.steered_from is None):
         raise InputError(f"{run.name} had no stimulus.")
-    if start is None and stop is None:
+    if by_default:
         start, stop = format_ms(onsets[0]), format_ms(min(onsets[0] + 40, run.duration))
     steps = _frames(range(*run.window(start, stop)))
     times, units, _ = run.stimulus(start, stop)
+    lives = times < living_until(run)[units]
     groups = [Group("stimulated", BLACK, np.arange(len(run.units)))]
-    return _grid_movie(ax, run.config.size, groups, steps, times, units)
+    return _grid_movie(ax, run.config.size, groups, steps, times[lives], units[lives])
 
 
 def activity_movie(

@@ -1,13 +1,21 @@
 """What a report says of a run's model, settings and figures."""
 
+from collections.abc import Iterator
+from textwrap import shorten
 from typing import Any
 
 from stdpnet.plots.registry import Kind
+from stdpnet.run.changes import is_ever_on
+from stdpnet.run.derived import regrown_by
 from stdpnet.run.run import Run
 from stdpnet.spiking.config import Config
+from stdpnet.spiking.electrodes import channel_names
 from stdpnet.spiking.protocol import Protocol
 from stdpnet.spiking.rules import unused_settings
+from stdpnet.tables import Section
+from stdpnet.times import format_ms, to_steps
 
+_MOST_ENTRIES = 30
 _TALKS_DELAYS = "Every delay is 2 ms."
 _HOMEOSTASIS = {"threshold": "homeostasis of thresholds", "scaling": "synaptic scaling"}
 
@@ -25,9 +33,51 @@ def model_in_words(protocol: Protocol) -> str | None:
     return f"{rule} {delays} {regulation or 'No homeostasis and no inhibitory plasticity.'}"
 
 
+def turnover_in_words(config: Config) -> str | None:
+    """Death and regrowth as they are at the start."""
+    sentences = []
+    if config.death_above is not None:
+        until = (
+            "" if config.death_until is None else f" Deaths end at {format_ms(config.death_until)}."
+        )
+        sentences.append(
+            f"A unit that fires over {config.death_above:g} spikes/s for "
+            f"{format_ms(config.death_window)} dies with probability "
+            f"{config.death_probability:g}.{until}"
+        )
+    if config.regrowth_rate:
+        sentences.append(f"Each excitatory unit grows {config.regrowth_rate:g} synapses/s.")
+    return " ".join(sentences) or None
+
+
+def schedule_as_section(config: Config) -> Section | None:
+    entries = sorted(config.schedule, key=lambda entry: to_steps(entry["at"]))
+    rows = [
+        [
+            str(entry["at"]),
+            shorten(", ".join(f"{key} = {entry[key]}" for key in entry if key != "at"), 200),
+        ]
+        for entry in entries[:_MOST_ENTRIES]
+    ]
+    if len(entries) > len(rows):
+        rows.append(["", f"and {len(entries) - len(rows):,} more"])
+    return Section("Schedule", rows) if rows else None
+
+
+def has_data_for(kind: Kind, run: Run) -> bool:
+    if not kind.optional:
+        return True
+    has = {
+        "deaths": len(run.deaths()),
+        "turnover": regrown_by(run, run.duration),
+        "field": channel_names(run.config),
+    }
+    return bool(has[kind.function])
+
+
 def settings_in_force(protocol: Protocol) -> dict[str, Any]:
     """Without those that have no effect, and with the user's arrays where they replace one."""
-    unused = unused_settings(protocol.config)
+    unused = {*unused_settings(protocol.config), *_switched_off(protocol.config)}
     settings = protocol.config.as_written()
     for name, values in protocol.given_units.items():
         unit = "mV" if name in ("v_rest", "threshold") else "ms"
@@ -46,6 +96,15 @@ def caption_of(kind: Kind, run: Run) -> str:
     if is_inhibitory.all():
         return "The weights of the probed inhibitory synapses."
     return f"{caption} The last panel has the weights of the probed inhibitory ones."
+
+
+def _switched_off(config: Config) -> Iterator[str]:
+    if not is_ever_on(config, "death_above"):
+        yield from ("death_window", "death_probability", "death_until")
+    if not is_ever_on(config, "regrowth_rate"):
+        yield from ("regrowth_rate", "regrowth_weight", "record_turnover")
+    if not config.electrodes:
+        yield "electrode_reach"
 
 
 def _delays(protocol: Protocol) -> str:

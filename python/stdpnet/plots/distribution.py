@@ -10,7 +10,11 @@ from numpy.typing import NDArray
 
 from stdpnet.errors import InputError
 from stdpnet.plots.style import BLACK, BLUE, GREY, ORANGE, SKY, VERMILION, Target, legend, panels
+from stdpnet.plots.timeline import mark_interventions
+from stdpnet.run.changes import changed_parameters
+from stdpnet.run.derived import ever_injured
 from stdpnet.run.run import Run
+from stdpnet.spiking.model import Model
 from stdpnet.times import format_ms
 
 _ACTIVATIONS = np.array([1, 2, 4])
@@ -29,11 +33,16 @@ def levels(run: Run, ax: Target = None) -> Axes:
         _gone(run),
         *(("weak", "middling", "strong") if run.config.is_continuous else _LEVELS),
     ]
+    if history.born[-1]:  # The lost ones add up without end, and would dwarf the rest.
+        shares[:, 0], labels[0] = shares[:, 1:].sum(axis=1), "all living"
     styles = (GREY, "-"), (SKY, ":"), (ORANGE, "--"), (BLUE, "-")
     for share, label, (colour, line) in zip(shares.T, labels, styles, strict=True):
         panel.plot(history.times / 1000, share, line, color=colour, label=label)
-    panel.set(xlabel="Time (s)", ylabel="Plastic synapses (%)", ylim=(0, 101))
+    panel.set(
+        xlabel="Time (s)", ylabel="Plastic synapses (%)", ylim=(0, max(100, shares.max()) + 1)
+    )
     legend(panel)
+    mark_interventions(panel, run)
     return panel
 
 
@@ -49,65 +58,100 @@ def weights(run: Run, ax: Target = None) -> list[Axes]:
     seconds = history.times / 1000
 
     course, end, gone = axes = panels(ax, 3, widths=(2.4, 1, 1.2))
-    _draw_course(course, seconds, edges, shares)
-    end.stairs(shares[-1], edges, orientation="horizontal", fill=True, color=BLUE)
+    _draw_course(course, evenly(seconds), edges, shares)
+    end.stairs(shares[-1], edges[-1], orientation="horizontal", fill=True, color=BLUE)
     end.set(xlabel=f"Plastic synapses at {format_ms(history.times[-1])} (%)", xlim=(0, None))
     for panel in course, end:
-        panel.set(ylabel="Weight (mV)", ylim=(0, edges[-1]))
-        if run.config.is_continuous:
-            mark_thresholds(panel, run)
+        panel.set(ylabel="Weight (mV)", ylim=(0, edges.max()))
     if run.config.is_continuous:
+        mark_thresholds(course, run, history.times)
+        mark_thresholds(end, run, history.times[-1:])
         legend(course)
+        if greatest_weight(run, history.times) > edges.max():
+            end.set_title("The top bin holds\nall heavier ones too", size="small")
     else:
-        _name_levels(course, end, run.model.values.psp_ee)
+        _name_levels(course, end, edges)
 
     lost = 100 * history.levels[:, 0] / total
     gone.plot(seconds, lost, color=BLACK, lw=1, clip_on=False)
     gone.fill_between(seconds, lost, color=GREY, alpha=0.3, lw=0)
-    gone.set(xlabel="Time (s)", xlim=(0, seconds[-1]), ylim=(0, 100))
+    gone.set(xlabel="Time (s)", xlim=(0, seconds[-1]), ylim=(0, max(100, lost[-1])))
     gone.set_ylabel(f"Plastic synapses {_gone(run)} (%)")
+    for panel in course, gone:
+        mark_interventions(panel, run)
     return axes
 
 
-def mark_thresholds(ax: Axes, run: Run) -> None:
-    """Those of a continuous rule, across an axis of weight."""
-    config, greatest = run.config, run.model.values.weight_max
-    strong = config.strong_above * greatest
-    ax.axhline(strong, color=BLACK, ls="--", lw=1, label=f"strong from {strong:.3g} mV")
+def models_at(run: Run, times: NDArray[Any]) -> list[Model]:
+    """With the parameters that held up to each time. Just one, if they never change."""
+    if not any(map(changed_parameters, run.config.schedule)):
+        return [run.model]
+    end = run.duration
+    return [run.model_before(None if time == end else time) for time in times.tolist()]
+
+
+def greatest_weight(run: Run, times: NDArray[Any]) -> float:
+    return max(model.values.weight_max for model in models_at(run, evenly(times)))
+
+
+def evenly(rows: NDArray[Any]) -> NDArray[Any]:
+    """Few enough of them to draw, with the first and the last."""
+    places = np.linspace(0, len(rows) - 1, min(len(rows), _MOST_COLUMNS))
+    return rows.take(places.round().astype(int), axis=0)
+
+
+def mark_thresholds(ax: Axes, run: Run, times: NDArray[Any]) -> None:
+    """Those of a continuous rule, on an axis of weight. They move if they did between the times."""
+    models = models_at(run, times := evenly(times))
+    greatest = np.array([model.values.weight_max for model in models])
+    lines = [("strong from", run.config.strong_above * greatest, BLACK, "--")]
+    least = greatest * [model.config.prune_below for model in models]
     conditions = (phase.conditions for phase in run.protocol.phases)
-    if config.prune_below and any(each.plasticity and each.pruning for each in conditions):
-        least = config.prune_below * greatest
-        ax.axhline(least, color=VERMILION, ls="-.", lw=1, label=f"pruned below {least:.3g} mV")
+    if least.any() and any(each.plasticity and each.pruning for each in conditions):
+        lines.append(("pruned below", least, VERMILION, "-."))
+    for name, weight, colour, line in lines:
+        if np.ptp(weight):
+            label = f"{name} {weight[0]:.3g}, at last {weight[-1]:.3g} mV"
+            ax.plot(times / 1000, weight, line, color=colour, lw=1, label=label)
+        else:
+            ax.axhline(weight[0], color=colour, ls=line, lw=1, label=f"{name} {weight[0]:.3g} mV")
 
 
 def _gone(run: Run) -> str:
-    return "pruned or injured" if len(run.injured_synapses()) else "pruned"
+    if not run.deaths().inhibitory.all():
+        return "lost"
+    injured, inhibitory = ever_injured(run), run.units.inhibitory
+    is_fixed = inhibitory[injured.pre] | inhibitory[injured.post]
+    return "pruned" if is_fixed.all() else "pruned or injured"
 
 
 def _binned(run: Run) -> tuple[NDArray[np.int64], NDArray[Any]]:
-    """Counts by time and bin, and the bins' edges. A level's bin is centred on its weight."""
+    """Counts by the times to draw and by bin, and a row of edges for each of those times or all.
+
+    A level's bin is centred on its weight.
+    """
     if run.config.is_continuous:
         _, counts, edges = run.weight_history
-        return counts, edges
-    if not (psp := run.model.values.psp_ee):
+        return evenly(counts), edges[None]
+    history = run.history
+    psps = [model.values.psp_ee for model in models_at(run, evenly(history.times))]
+    if not any(psps):
         raise InputError("With psp_ee = 0, every plastic synapse weighs 0 mV.")
-    living = run.history.levels[:, 1:]
-    with_gaps = np.insert(living, [1, 2], 0, axis=1)
-    return with_gaps, psp * np.add.outer(
-        _ACTIVATIONS, [-_LEVEL_HEIGHT / 2, _LEVEL_HEIGHT / 2]
-    ).ravel()
+    with_gaps = np.insert(evenly(history.levels)[:, 1:], [1, 2], 0, axis=1)
+    edges = np.add.outer(_ACTIVATIONS, [-_LEVEL_HEIGHT / 2, _LEVEL_HEIGHT / 2])
+    return with_gaps, np.outer(psps, edges)
 
 
 def _draw_course(
     ax: Axes, seconds: NDArray[Any], edges: NDArray[Any], shares: NDArray[Any]
 ) -> None:
-    shown = np.linspace(0, len(seconds) - 1, min(len(seconds), _MOST_COLUMNS)).round().astype(int)
-    seconds, shares = seconds[shown], shares[shown]
     bounds = np.r_[0, (seconds[:-1] + seconds[1:]) / 2, seconds[-1]]
     least = shares[shares > 0].min(initial=10)
+    if len(edges) > 1:  # Each column has edges of its own, so an empty one joins it to the next.
+        shares = np.insert(shares, range(1, len(shares)), 0, axis=0)
+        bounds, edges = bounds.repeat(2)[1:-1], edges.repeat(2, axis=0)
     mesh = ax.pcolormesh(
-        bounds,
-        edges,
+        *np.broadcast_arrays(bounds, edges.T),
         np.ma.masked_equal(shares.T, 0),
         norm=LogNorm(max(10 ** np.floor(np.log10(least)), _FAINTEST), 100),
         cmap="YlGnBu",
@@ -124,8 +168,11 @@ def _draw_course(
     ax.set_xlabel("Time (s)")
 
 
-def _name_levels(course: Axes, end: Axes, psp: float) -> None:
-    ticks = np.r_[0, psp * _ACTIVATIONS]
+def _name_levels(course: Axes, end: Axes, edges: NDArray[Any]) -> None:
+    """By their weights at the end."""
+    ticks = np.r_[0, edges[-1].reshape(-1, 2).mean(axis=1)]
+    if not ticks.any():
+        return
     numbers = [f"{tick:.3g}" for tick in ticks]
     course.set_yticks(ticks, ["0", *map("{}\n({})".format, numbers[1:], _LEVELS, strict=True)])
     end.set_yticks(ticks, numbers)

@@ -59,7 +59,7 @@ class CircuitDrawing:
         needed = self._run.synapses(format_ms(time), lambda piece: piece.touching(final.is_si))
         neighbours = self._draw_partners(ax, needed)
         among, stride = self._draw_synapses(ax, needed)
-        is_si = Circuit(needed, final.units).is_si
+        is_si = Circuit(needed, self._run.units_at(format_ms(time))).is_si
         size = float(np.clip(2000 / len(final.si_units), 1, 30))
         # Dots of one colour are stamped, which is many times faster than drawing each.
         for dots, face in ((final.is_si & ~is_si, "white"), (final.is_si & is_si, BLACK)):

@@ -17,7 +17,7 @@ from stdpnet.plots.registry import KINDS
 from stdpnet.plots.sweeps import read_table
 from stdpnet.run.loading import load
 from stdpnet.run.patterns import search_files
-from stdpnet.run.reading import listed
+from stdpnet.run.reading import as_run, listed
 from stdpnet.run.run import Run
 
 _SEARCH_OPTIONS = ("start", "stop", "units")
@@ -36,7 +36,15 @@ def check_name(kind: str, path: Path) -> None:
         raise InputError(f"The name of a {kind} plot must end in {' or '.join(formats)}.")
 
 
-def save(source: Any, kind: str, out: PathLike, *, force: bool = False, **options: Any) -> Path:
+def save(
+    source: Any,
+    kind: str,
+    out: PathLike,
+    *,
+    force: bool = False,
+    area: str | None = None,
+    **options: Any,
+) -> Path:
     """Draws one of KINDS from a run, a sweep's table, found patterns or a study, or its file."""
     kind = choose("plot", kind.replace("_", "-"), KINDS)
     entry = KINDS[kind]
@@ -48,12 +56,23 @@ def save(source: Any, kind: str, out: PathLike, *, force: bool = False, **option
         raise InputError(f"The {kind} plot has no use for --{min(unused)}.")
 
     with new_file(out, force, files_of(source)) as scratch:
-        canvas, drawn = figure(_opened(source, kind, search), kind, **options)
+        canvas, drawn = figure(_opened(in_area(source, area), kind, search), kind, **options)
         if entry.movie:
             drawn.save(scratch, writer="pillow", dpi=100)
         else:
             canvas.savefig(scratch, dpi=200)
     return Path(out)
+
+
+def in_area(source: Any, area: str | None) -> Any:
+    """One area of a run or of its file. Without an area, the source as it is."""
+    if area is None:
+        return source
+    if not isinstance(source, (Study, *_SOURCES)):
+        source = as_run(listed(source), None)
+    if not isinstance(source, Run):
+        raise InputError("--area needs the file of a run with areas.")
+    return source.area(area)
 
 
 def files_of(source: Any) -> list[Path | None]:
@@ -69,13 +88,14 @@ def files_of(source: Any) -> list[Path | None]:
 
 def _opened(source: Any, kind: str, search: dict[str, Any]) -> Any:
     """What the kind is drawn from, read or searched for if need be."""
-    needed = KINDS[kind].source
+    needed = "run" if KINDS[kind].source == "areas" else KINDS[kind].source
     if needed == "patterns" and isinstance(source, Run):
         return source.patterns(**search)
     if not isinstance(source, (Study, *_SOURCES)):
         readers: dict[str, Any] = {"run": load, "patterns": search_files, "sweep": read_table}
         source = readers.get(needed, load_study)(source, **search)
-    given = source.kind if isinstance(source, Study) else _SOURCES[type(source)]
+    given = next((name for held, name in _SOURCES.items() if isinstance(source, held)), None)
+    given = given or source.kind
     if given != needed:
         raise InputError(f"The {kind} plot is of a {needed} result, not a {given} one.")
     return source

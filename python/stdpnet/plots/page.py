@@ -11,10 +11,12 @@ from stdpnet import __version__
 from stdpnet.errors import InputError
 from stdpnet.experiments.study import Study, is_study, load_study
 from stdpnet.files import PathLike, new_file
-from stdpnet.patterns.results import Patterns
-from stdpnet.plots.description import caption_of, model_in_words, settings_in_force
-from stdpnet.plots.kinds import figure, files_of
+from stdpnet.plots import description
+from stdpnet.plots.kinds import figure, files_of, in_area
 from stdpnet.plots.registry import KINDS
+from stdpnet.run.between import between_areas
+from stdpnet.run.coupled import CoupledRun
+from stdpnet.run.findings import CoupledFindings
 from stdpnet.run.loading import load
 from stdpnet.run.patterns import search_briefly
 from stdpnet.run.run import Run
@@ -22,47 +24,81 @@ from stdpnet.times import format_ms
 
 
 def report(
-    source: Run | Study | PathLike, out: PathLike, *, force: bool = False, patterns: bool = True
+    source: Run | Study | PathLike,
+    out: PathLike,
+    *,
+    force: bool = False,
+    patterns: bool = True,
+    area: str | None = None,
 ) -> Path:
-    """Writes the settings, findings and figures. A run's pattern search is a short one."""
+    """Writes the settings, findings and figures. A run's pattern search is a short one.
+
+    A run with areas gets a chapter for each and one between them, unless one `area` is named.
+    """
     if not isinstance(source, Run | Study):
         source = load_study(source) if is_study(source) else load(source)
-    with new_file(out, force, files_of(source)) as scratch:
-        if isinstance(source, Run):
-            with source.keeping_circuit():
-                parts = _about_run(source, patterns)
+    subject = in_area(source, area)
+    with new_file(out, force, files_of(subject)) as scratch:
+        if isinstance(subject, CoupledRun):
+            whole = _about_areas(subject, patterns)
+        elif isinstance(subject, Run):
+            whole = _about_run(subject, patterns)
         else:
-            parts = _about_study(source)
+            whole = _about_study(subject)
         pages = Environment(loader=PackageLoader("stdpnet.plots", "."), autoescape=True)
-        page = pages.get_template("page.html").render(parts, version=__version__)
+        page = pages.get_template("page.html").render(whole=whole, version=__version__)
         scratch.write_text(page, encoding="utf-8", errors="replace")
     return Path(out)
 
 
+def _about_areas(run: CoupledRun, patterns: bool) -> dict[str, Any]:
+    with run.held():
+        chapters = [_about_run(run.area(name), patterns) | {"name": name} for name in run.areas]
+        return {
+            "name": run.name,
+            "description": f"{len(run.areas)} areas, seed {run.seed}, {_stage(run)}.",
+            "sections": CoupledFindings(between_areas(run)).sections(),
+            "figures": _figures(run, "areas"),
+            "settings": {
+                f"{each.source} to {each.target}": ", ".join(
+                    f"{key} {value}"
+                    for key, value in each.as_written().items()
+                    if key not in ("source", "target") and value is not None
+                )
+                for each in run.projections
+            },
+            "chapters": chapters,
+        }
+
+
 def _about_run(run: Run, patterns: bool) -> dict[str, Any]:
-    found: Any = None
-    if patterns:
-        try:
-            found = search_briefly(run)
-        except InputError as error:
-            found = error
-    summary = run.summary()
-    return {
-        "name": run.name,
-        "description": f"Size {summary['size']}, preset {summary['preset']}, stimulus "
-        f"{summary['stim']}, seed {summary['seed']}, "
-        f"{format_ms(run.duration)}{'' if summary['finished'] else ' so far'}, "
-        f"{summary['spikes']:,} spikes.",
-        "model": model_in_words(run.protocol),
-        "warnings": summary["warnings"],
-        "sections": run.analyze().sections(),
-        "figures": _figures(run, "run"),
-        "patterns": found,
-        "pattern_figures": _figures(found, "patterns")
-        if isinstance(found, Patterns) and found
-        else [],
-        "settings": settings_in_force(run.protocol),
-    }
+    with run.keeping_circuit():
+        summary = run.summary()
+        model = description.model_in_words(run.protocol), description.turnover_in_words(run.config)
+        schedule = description.schedule_as_section(run.config)
+        return {
+            "name": run.name,
+            "description": f"Size {summary['size']}, preset {summary['preset']}, stimulus "
+            f"{summary['stim']}, seed {summary['seed']}, {_stage(run)}, "
+            f"{summary['spikes']:,} spikes.",
+            "model": " ".join(filter(None, model)),
+            "warnings": summary["warnings"],
+            "sections": [*run.analyze().sections(), *filter(None, [schedule])],
+            "figures": _figures(run, "run"),
+            "settings": description.settings_in_force(run.protocol),
+        } | (_about_patterns(run) if patterns else {})
+
+
+def _about_patterns(run: Run) -> dict[str, Any]:
+    try:
+        found = search_briefly(run)
+    except InputError as error:
+        return {"patterns": error}
+    return {"patterns": found, "pattern_figures": _figures(found, "patterns") if found else []}
+
+
+def _stage(run: Run) -> str:
+    return format_ms(run.duration) + ("" if run.finished else " so far")
 
 
 def _about_study(study: Study) -> dict[str, Any]:
@@ -72,7 +108,6 @@ def _about_study(study: Study) -> dict[str, Any]:
         "caveats": study.caveats,
         "sections": study.sections(),
         "figures": _figures(study, study.kind),
-        "patterns": None,
         "settings": study.notes["settings"],
     }
 
@@ -82,7 +117,11 @@ def _figures(source: Any, drawn_from: str) -> list[dict[str, Any]]:
     for name, kind in KINDS.items():
         if kind.source != drawn_from or kind.movie:
             continue
-        caption = caption_of(kind, source) if isinstance(source, Run) else kind.caption
+        caption = kind.caption
+        if drawn_from == "run":
+            if not description.has_data_for(kind, source):
+                continue
+            caption = description.caption_of(kind, source)
         try:
             canvas, _ = figure(source, name)
         except InputError as error:

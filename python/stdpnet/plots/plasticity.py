@@ -7,8 +7,10 @@ from matplotlib.axes import Axes
 from numpy.typing import NDArray
 
 from stdpnet.errors import InputError
-from stdpnet.plots.distribution import mark_thresholds
+from stdpnet.plots.distribution import evenly, greatest_weight, mark_thresholds, models_at
 from stdpnet.plots.style import BLACK, BLUE, SERIES, VERMILION, Target, legend, panels, say
+from stdpnet.plots.timeline import mark_interventions
+from stdpnet.run.derived import ever_injured, living_until, trace_first_lives
 from stdpnet.run.run import Run
 from stdpnet.times import format_ms
 
@@ -29,6 +31,10 @@ class _Traces(NamedTuple):
     def of(self, chosen: NDArray[np.bool_]) -> _Traces:
         columns = self.value[:, chosen], self.activation[:, chosen]
         return _Traces(self.pairs[chosen], self.seconds, *columns)
+
+    @property
+    def times(self) -> NDArray[np.int64]:
+        return np.asarray(np.rint(1000 * self.seconds), np.int64)
 
     @property
     def drawn(self) -> slice:
@@ -53,6 +59,8 @@ def synapses(run: Run, ax: Target = None, stop: str | None = None) -> list[Axes]
         draw(axes[:3], traces.of(~is_inhibitory), run)
     if has_inhibitory:
         _draw_inhibitory(axes[-1], traces.of(is_inhibitory))
+    for panel in filter(Axes.has_data, axes):
+        mark_interventions(panel, run)
     return axes
 
 
@@ -64,12 +72,13 @@ def _draw_levels(axes: list[Axes], traces: _Traces, run: Run) -> None:
     order = np.lexsort((-lifetime, changes, final))
     kinds = {"Potentiated": final > first, "Depressed": final < first, "Neither": final == first}
     seconds = traces.seconds[traces.drawn]
+    width = max(model.config.band_width for model in models_at(run, evenly(traces.times)))
     for panel, (kind, fitting) in zip(axes, kinds.items(), strict=True):
         if (chosen := _titled(panel, kind, order[fitting[order]], traces)) is None:
             continue
         panel.plot(seconds, traces.value[traces.drawn, chosen], color=BLUE, lw=0.9)
         panel.set_ylabel("L", color=BLUE)
-        panel.set_ylim(0, run.config.band_width * (4.1 if run.config.bands == "absolute" else 1.03))
+        panel.set_ylim(0, width * (4.1 if run.config.bands == "absolute" else 1.03))
         level = panel.twinx()
         level.step(seconds, traces.activation[traces.drawn, chosen], where="post", color=VERMILION)
         level.set(ylim=(-0.1, 4.4), yticks=[0, 1, 2, 4])
@@ -86,20 +95,29 @@ def _draw_weights(axes: list[Axes], traces: _Traces, run: Run) -> None:
         "Most depressed": rising[change[rising] < 0],
         "Least changed": np.argsort(abs(change))[: np.isfinite(change).sum()],
     }
-    injured = run.injured_synapses()
     for panel, (kind, ranked) in zip(axes, kinds.items(), strict=True):
         if (chosen := _titled(panel, kind, ranked, traces)) is None:
             continue
         seconds, weight, last = traces.seconds, traces.value[:, chosen], last_alive[chosen]
         drawn = np.r_[0 : last : last // _MOST_POINTS + 1, last]
         panel.plot(seconds[drawn], weight[drawn], color=BLUE, lw=0.9)
-        mark_thresholds(panel, run)
+        mark_thresholds(panel, run, traces.times)
         if not traces.activation[-1, chosen]:
             pre, post = traces.pairs[chosen]
-            fate = "injured" if ((injured.pre == pre) & (injured.post == post)).any() else "pruned"
+            fate = _fate(run, pre, post, traces.times[: last + 2][-1])
             panel.plot(seconds[last], weight[last], "x", color=BLACK, label=fate, clip_on=False)
-        panel.set(ylabel="Weight (mV)", ylim=(0, 1.2 * run.model.values.weight_max))
+        panel.set(ylabel="Weight (mV)", ylim=(0, 1.2 * greatest_weight(run, traces.times)))
         legend(panel, "upper left", ncols=1 if traces.activation[-1, chosen] else 2)
+
+
+def _fate(run: Run, pre: int, post: int, by: int) -> str:
+    """Why a synapse had been lost by a time."""
+    injured = ever_injured(run)
+    causes = {
+        "injured": injured.since[(injured.pre == pre) & (injured.post == post)],
+        "a unit died": living_until(run)[[pre, post]],
+    }
+    return next((name for name, at in causes.items() if (at <= by).any()), "pruned")
 
 
 def _draw_inhibitory(ax: Axes, traces: _Traces) -> None:
@@ -130,8 +148,11 @@ def _traces(run: Run, stop: str | None) -> _Traces:
     else:
         pairs = _sample(run)
         pre, post = pairs.T
-        probes = run.trace_synapses(pre, post, stop or format_ms(min(run.duration, _SHOWN_MS)))
-    return _Traces(pairs, probes.times / 1000, probes.value, probes.activation)
+        probes = trace_first_lives(run, pre, post, stop or format_ms(min(run.duration, _SHOWN_MS)))
+    # A probe goes on to show whatever grows in a lost synapse's place, which is another synapse.
+    is_lost = np.logical_or.accumulate(probes.activation == 0) & ~run.units.inhibitory[pairs[:, 0]]
+    columns = np.where(is_lost, np.nan, probes.value), np.where(is_lost, 0, probes.activation)
+    return _Traces(pairs, probes.times / 1000, *columns)
 
 
 def _sample(run: Run) -> NDArray[np.int32]:

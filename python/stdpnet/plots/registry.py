@@ -7,12 +7,14 @@ class Kind(NamedTuple):
     function: str
     module: str
     """The file in this folder that holds the function. No function may share a file's name."""
-    source: Literal["run", "patterns", "sweep", "decay", "drift", "compare"]
+    source: Literal["run", "areas", "patterns", "sweep", "decay", "drift", "compare"]
     inches: tuple[float, float]
     caption: str
     movie: bool = False
     continuous_caption: str | None = None
     """For a run with continuous weights, if the other caption speaks of levels."""
+    optional: bool = False
+    """A report leaves it out if the run has nothing of the kind."""
 
 
 _ENTRIES = (
@@ -27,11 +29,11 @@ _ENTRIES = (
     Kind("raster", "activity", "run", (7, 3.6),
          "Spikes around the last presentation, or at the end of the recording."),
     Kind("psth", "activity", "run", (7, 3.6),
-         "The mean unit's firing rate around the onsets of the stimulus."),
+         "The mean living unit's firing rate around the onsets of the stimulus."),
     Kind("rates", "wiring", "run", (9, 3.6),
-         "Each excitatory unit's firing rate since the snapshot before, against its degrees."),
+         "Living excitatory units' firing rates since the snapshot before, against their degrees."),
     Kind("degrees", "wiring", "run", (5, 3.6),
-         "The excitatory units' in-degree against their out-degree."),
+         "The living excitatory units' in-degree against their out-degree."),
     Kind("levels", "distribution", "run", (5, 3.6),
          "Plastic synapses by level, as shares of those at the start.",
          continuous_caption="Weak, middling and strong plastic synapses, as shares of those at the "
@@ -44,6 +46,19 @@ _ENTRIES = (
          "that are gone. All are shares of those at the start."),
     Kind("lattice", "wiring", "run", (12, 3.6),
          "The units, and the wiring at the start."),
+    Kind("deaths", "development", "run", (12, 3.6),
+         "The living units of each type over time, and where and when the others died.",
+         optional=True),
+    Kind("turnover", "development", "run", (12, 3.6),
+         "The living plastic synapses, their births and losses, and the survival of the regrown "
+         "ones. Those still living at the end count for as long as they were seen.",
+         optional=True),
+    Kind("field", "potentials", "run", (12, 3.6),
+         "The field potential over the last 2 s, each trace less its mean, and its power spectrum "
+         "by Welch's method.", optional=True),
+    Kind("areas", "coupling", "areas", (12, 3.6),
+         "Each area's firing rate, the survival of the plastic projections, and the "
+         "cross-correlation of the areas' population rates."),
     Kind("stimulus_movie", "animations", "run", (5, 3.6),
          "The stimulated units.", movie=True),
     Kind("activity_movie", "animations", "run", (5, 3.6),

@@ -17,6 +17,7 @@ from stdpnet.times import format_ms
 # Okabe and Ito's palette, which people with any common colour blindness can tell apart.
 BLUE, ORANGE, GREEN, VERMILION = "#0072B2", "#E69F00", "#009E73", "#D55E00"
 PURPLE, SKY, GREY, BLACK = "#CC79A7", "#56B4E9", "#999999", "#000000"
+PALE = "#E8E8E8"
 SERIES = (BLUE, ORANGE, GREEN, VERMILION, PURPLE, SKY, BLACK, GREY)
 
 type Target = Axes | Sequence[Axes] | None
@@ -89,14 +90,18 @@ class Group(NamedTuple):
 
 
 def unit_groups(run: Run, within: NDArray[np.bool_], at: str | None = None) -> list[Group]:
-    """The groups that are not empty. Input units are in the order in which bars reach them."""
+    """The groups that are not empty. Input units are in the order in which bars reach them.
+
+    `within` says whether the dead belong to them.
+    """
     units = run.units
     is_si = run.circuit(at).is_si
     inputs = np.flatnonzero(within & units.is_input)
+    is_other = ~(units.inhibitory | units.is_input | is_si)
     groups = [
         Group("input", ORANGE, inputs[np.argsort(units.column[inputs] % 10, kind="stable")]),
         Group(f"SI at {format_ms(run.window(None, at)[1])}", BLUE, np.flatnonzero(within & is_si)),
-        Group("other excitatory", GREY, np.flatnonzero(within & units.candidates & ~is_si)),
+        Group("other excitatory", GREY, np.flatnonzero(within & is_other)),
         Group("inhibitory", PURPLE, np.flatnonzero(within & units.inhibitory & ~units.is_input)),
     ]
     return [group for group in groups if len(group.units)]

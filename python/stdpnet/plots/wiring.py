@@ -6,9 +6,10 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.colors import LogNorm
 
-from stdpnet.circuits.projections import offset_counts, offset_geometry
+from stdpnet.circuits.projections import offset_counts, offset_counts_among_living, offset_geometry
 from stdpnet.plots import style
-from stdpnet.plots.style import BLUE, GREY, VERMILION, Target, dots, legend, panels
+from stdpnet.plots.style import BLACK, BLUE, GREY, PALE, VERMILION, Target, dots, legend, panels
+from stdpnet.run.derived import regrown_by
 from stdpnet.run.run import Run
 from stdpnet.times import format_ms
 
@@ -21,14 +22,16 @@ def lattice(run: Run, ax: Target = None) -> list[Axes]:
     axes = panels(ax, 3)
     groups = style.unit_groups(run, run.unit_mask("all"))
     # The others would be lost against a full grid of dark grey.
-    groups = [g._replace(colour="#E8E8E8") if g.colour == GREY else g for g in groups]
+    groups = [g._replace(colour=PALE) if g.colour == GREY else g for g in groups]
+    if len(dead := run.deaths().units):
+        groups.append(style.Group(f"dead at {format_ms(run.duration)}", BLACK, dead))
     style.draw_grid(axes[0], units.size, groups)
     legend(axes[0], ncols=2, handlelength=1)
 
     edge = units.size / 2
     for panel, name in zip(axes[1:], ("excitatory", "inhibitory"), strict=True):
-        sources = run.unit_mask(name)
-        pieces = chain(run.synapse_pieces("0s"), run.fixed_pieces())
+        sources = run.unit_mask(name, "0s")
+        pieces = chain(run.synapse_pieces("0s"), run.fixed_pieces("0s"))
         counts = offset_counts(pieces, units, sources)
         probability = np.fft.fftshift(counts) / max(int(sources.sum()), 1)
         image = panel.imshow(
@@ -40,10 +43,16 @@ def lattice(run: Run, ax: Target = None) -> list[Axes]:
 
 
 def projections(run: Run, ax: Target = None, at: str | None = None) -> list[Axes]:
-    """The share of plastic synapses that survive, by their length and by their direction."""
-    units = run.units
+    """The share of plastic synapses that survive, by their length and by their direction.
+
+    The synapses of the dead count neither now nor at first. Regrown ones can take it over 100%.
+    """
+    units, step = run.units_at(at), run.window(None, at)[1]
     axes = panels(ax, 2)
-    initial, living = (offset_counts(run.synapse_pieces(time), units) for time in ("0s", at))
+    initial, living = (
+        offset_counts_among_living(run.synapse_pieces(time), units) for time in ("0s", at)
+    )
+    has_regrown = regrown_by(run, step) > 0
     geometry = offset_geometry(units.size)
     angle = np.degrees(np.arctan2(-geometry["downward"], geometry["rightward"]))
     # Half way round the torus is as far one way as the other, and has no direction.
@@ -60,30 +69,27 @@ def projections(run: Run, ax: Target = None, at: str | None = None) -> list[Axes
         used = total > 0
         share = left[used] / total[used]
         centres = (edges[1:] + edges[:-1])[used] / 2
-        error = 1.96 * np.sqrt(share * (1 - share) / total[used])
-        panel.errorbar(
-            centres,
-            100 * share,
-            100 * error,
-            fmt="o",
-            ms=4,
-            color=BLUE,
-            label="with binomial 95% interval",
-        )
+        error, name = None, "with the regrown"
+        if not has_regrown:
+            error, name = (
+                196 * np.sqrt(share * (1 - share) / total[used]),
+                "with binomial 95% interval",
+            )
+        panel.errorbar(centres, 100 * share, error, fmt="o", ms=4, color=BLUE, label=name)
         panel.axhline(overall, color=GREY, ls="--", label="all synapses")
         panel.set(xlabel=label, ylim=(0, 1.3 * panel.get_ylim()[1]))
-        panel.set_ylabel(f"Plastic synapses left at {format_ms(run.window(None, at)[1])} (%)")
+        panel.set_ylabel(f"Plastic synapses left at {format_ms(step)} (%)")
     legend(axes[0])
     return axes
 
 
 def degrees(run: Run, ax: Target = None, at: str | None = None) -> Axes:
-    """k_in against k_out, for the excitatory units."""
+    """k_in against k_out, for the living excitatory units."""
     (panel,) = panels(ax)
     circuit = run.circuit(at)
     pair = circuit.k_out, circuit.k_in
     edges = [np.arange(-0.5, k.max() + k.max() // 50 + 2, k.max() // 50 + 1) for k in pair]
-    counts = np.histogramdd([k[~circuit.units.inhibitory] for k in pair], bins=edges)[0]
+    counts = np.histogramdd([k[circuit.units.living_excitatory] for k in pair], bins=edges)[0]
     scale = LogNorm(1, max(counts.max(), 10))
     mesh = panel.pcolormesh(*edges, np.ma.masked_equal(counts.T, 0), norm=scale, rasterized=True)
     panel.figure.colorbar(mesh, ax=panel, label="Excitatory units")
@@ -98,11 +104,11 @@ def degrees(run: Run, ax: Target = None, at: str | None = None) -> Axes:
 
 
 def rates(run: Run, ax: Target = None, at: str | None = None) -> list[Axes]:
-    """Each excitatory unit's firing rate against its in-degree and its out-degree."""
+    """Each living excitatory unit's firing rate against its in-degree and its out-degree."""
     rate = run.rates(at)
     *_, since, until = (time for time in run.snapshots if time <= run.window(None, at)[1])
     circuit = run.circuit(at)
-    groups = style.unit_groups(run, ~run.units.inhibitory, at)
+    groups = style.unit_groups(run, circuit.units.living_excitatory, at)
     axes = panels(ax, 2)
     for panel, side in zip(axes, ("in", "out"), strict=True):
         degree = circuit.k_in if side == "in" else circuit.k_out

@@ -9,9 +9,14 @@ from numpy.typing import NDArray
 from stdpnet.circuits.circuit import Circuit
 from stdpnet.circuits.graph import STRONGEST, Synapses
 from stdpnet.circuits.orientation import drawing_controls
-from stdpnet.circuits.projections import compare_projections, offset_counts
+from stdpnet.circuits.projections import (
+    compare_projections,
+    offset_counts,
+    offset_counts_among_living,
+)
 from stdpnet.circuits.rates import rate_relations
 from stdpnet.errors import InputError
+from stdpnet.run.derived import injured_at, regrown_by
 from stdpnet.run.findings import Findings
 from stdpnet.run.run import Run
 from stdpnet.times import format_ms
@@ -31,32 +36,41 @@ def analyze(
         raise InputError(f"shuffles must be from 0 to {MOST_SHUFFLES:,}, not {shuffles}.")
     circuit = run.circuit(at, **rule)
     with drawing_controls(circuit, shuffles, seed=0) as wait_for_orientation:
-        findings = _without_orientation(run, circuit, at, history, stimulated)
+        findings = _without_orientation(run, circuit, at, stimulated)
+        for time in run.snapshots if history else ():
+            if time < findings["at_ms"]:
+                findings["history"].append(_past(run, circuit, time, rule.get("strong_above")))
         findings["orientation"] = wait_for_orientation()
     if run.config.is_continuous:
         share = float(rule.get("strong_above") or run.config.strong_above)
-        strong_from = share * run.model.values.weight_max
+        strong_from = share * run.model_before(run.snapshot_step(at)).values.weight_max
         findings["rule"] |= {"strong_above": share, "strong_from": strong_from}
     return findings
 
 
 def _without_orientation(
-    run: Run, circuit: Circuit, at: str | None, history: bool, stimulated: Sequence[Run]
+    run: Run, circuit: Circuit, at: str | None, stimulated: Sequence[Run]
 ) -> Findings:
     step = run.window(None, at)[1]
     living = circuit.synapses
-    excitatory = ~circuit.units.inhibitory
-    initial = offset_counts(run.synapse_pieces("0s"), circuit.units)
-    total = int(initial.sum())
+    units = circuit.units
+    excitatory = units.living_excitatory
+    initial = offset_counts_among_living(run.synapse_pieces("0s"), units)
+    total = int(initial.sum()) if units.alive.all() else sum(map(len, run.synapse_pieces("0s")))
+    regrown = regrown_by(run, step)
     degrees = {"k_in": circuit.k_in[excitatory], "k_out": circuit.k_out[excitatory]}
     earlier = [time for time in run.snapshots if time < step]
     return Findings(
         file=str(run.path or run.name),
         at_ms=step,
         plastic_synapses=total,
-        levels=[total - len(living), *_by_activation(living.activation).tolist()],
+        regrown_synapses=regrown,
+        injured_synapses=len(injured_at(run, at)),
+        dead_excitatory=int((~units.alive & ~units.inhibitory).sum()),
+        dead_inhibitory=int((~units.alive & units.inhibitory).sum()),
+        levels=[total + regrown - len(living), *_by_activation(living.activation).tolist()],
         surviving_fraction=len(living) / total if total else None,
-        mean_weight=_mean_weight(living, run.model.values.psp_ee),
+        mean_weight=_mean_weight(living, run.model_before(run.snapshot_step(at)).values.psp_ee),
         rule={"min_in": circuit.min_in, "min_out": circuit.min_out, "passes": circuit.passes},
         si_units=len(circuit.si_units),
         one_pass=len(circuit.after_passes(1)),
@@ -68,9 +82,9 @@ def _without_orientation(
         degrees={name: _spread(values) for name, values in degrees.items()},
         rates_since_ms=earlier[-1] if earlier else None,
         rates=rate_relations(circuit, run.rates(at)) if earlier else None,
-        projections=compare_projections(offset_counts([living], circuit.units), initial),
+        projections=compare_projections(offset_counts([living], units), initial, regrown > 0),
         orientation=None,
-        history=[_past(run, circuit, time) for time in earlier] if history else [],
+        history=[],
         stimulus_dependent_units=stimulus_dependent_units(run, stimulated).tolist()
         if stimulated
         else None,
@@ -99,33 +113,36 @@ def _by_activation(activations: NDArray[np.uint8]) -> NDArray[np.int64]:
     return np.array([np.count_nonzero(activations == each) for each in (1, 2, STRONGEST)])
 
 
-def _past(run: Run, final: Circuit, time: int) -> dict[str, Any]:
+def _past(run: Run, final: Circuit, time: int, strong_above: float | None) -> dict[str, Any]:
     """The final circuit's units and edges as they were at an earlier snapshot."""
+    weight_max = run.model_before(time).values.weight_max
     synapses_of_si_units = 0
     edges_by_activation = np.zeros(3, np.int64)
 
     def tally_and_keep_strong(piece: Synapses) -> Synapses:
         nonlocal synapses_of_si_units, edges_by_activation
-        if final.strong_from is not None:
-            piece = piece.classed(final.strong_from)
-        synapses_of_si_units += len(piece) - piece.degrees(~final.is_si, ~final.is_si).k_out.sum()
+        if strong_above is not None:
+            piece = piece.classed(float(strong_above) * weight_max)
+        among_others = int(piece.degrees(~final.is_si, ~final.is_si).k_out.sum())
+        synapses_of_si_units += len(piece) - among_others
         edges_by_activation += _by_activation(piece.activation_of(final.edges.alongside(piece)))
         return piece.where(piece.activation == STRONGEST)
 
     strong = run.synapses(format_ms(time), keep=tally_and_keep_strong)
-    then = Circuit(strong, final.units, final.min_in, final.min_out, final.passes)
+    units = run.units_at(format_ms(time))
+    then = Circuit(strong, units, final.min_in, final.min_out, final.passes)
     return {
         "at_ms": time,
         "si_units": len(then.si_units),
         "final_si_units_among_them": int((then.is_si & final.is_si).sum()),
-        "synapses_of_final_si_units": int(synapses_of_si_units),
+        "synapses_of_final_si_units": synapses_of_si_units,
         "final_edges_by_activation": edges_by_activation.tolist(),
     }
 
 
 def stimulus_dependent_units(unstimulated: Run, stimulated: Iterable[Run]) -> NDArray[np.int64]:
     """The units that end with no plastic synapse without a stimulus, but with both incoming and
-    outgoing ones under every stimulus. The input units of any run are left out.
+    outgoing ones under every stimulus. The input units and the dead of any run are left out.
     """
     runs = list(stimulated)
     if not runs:

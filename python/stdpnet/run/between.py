@@ -1,12 +1,15 @@
 """How the areas of a run ended, and what passes between them."""
 
+from collections.abc import Iterator
 from itertools import combinations
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from stdpnet.run import summary
+from stdpnet.run.coverage import Window, recorded_windows
+from stdpnet.run.derived import spikes_and_lives
 from stdpnet.run.run import Run
 from stdpnet.spiking.afferents import ProjectionSettings
 from stdpnet.times import format_ms
@@ -18,6 +21,7 @@ _LATE_MS = 20_000
 _GREATEST_LAG = 100
 _SMOOTHING_MS = 5
 _MOST_PAIRED_AREAS = 16
+LAGS = np.arange(-_GREATEST_LAG, _GREATEST_LAG + 1)
 
 
 def summarise(run: CoupledRun) -> dict[str, Any]:
@@ -28,15 +32,23 @@ def summarise(run: CoupledRun) -> dict[str, Any]:
         "duration_ms": run.duration,
         "finished": run.finished,
         "areas": areas,
-        "projections": [_summarise_projection(run, each) for each in run.projections],
-        "correlations": correlations(run),
+        **between_areas(run),
         "warnings": [f"{name}: {text}" for name in areas for text in areas[name]["warnings"]],
     }
 
 
-def _summarise_projection(run: CoupledRun, settings: ProjectionSettings) -> dict[str, Any]:
+def between_areas(run: CoupledRun, at: str | None = None) -> dict[str, Any]:
+    return {
+        "projections": [summarise_projection(run, each, at) for each in run.projections],
+        "correlations": [each.peak() for each in correlograms(run, at)],
+    }
+
+
+def summarise_projection(
+    run: CoupledRun, settings: ProjectionSettings, at: str | None = None
+) -> dict[str, Any]:
     ends = settings.source, settings.target
-    synapses = run.projection(*ends)
+    synapses = run.projection(*ends, at)
     surviving = None
     if settings.plastic and (at_start := run.projection_history(*ends).levels[0].sum()):
         surviving = float(synapses.plastic.sum() / at_start)
@@ -50,39 +62,53 @@ def _summarise_projection(run: CoupledRun, settings: ProjectionSettings) -> dict
     }
 
 
-def correlations(run: CoupledRun) -> list[dict[str, Any]]:
-    """Of the areas' population rates late in the run, at the lag where it is greatest.
+class Correlogram(NamedTuple):
+    """Of two areas' population rates. At a positive lag, the first area leads."""
 
-    A positive lag means that the first area leads. Among many areas, only joined ones are paired.
-    """
+    first: str
+    second: str
+    window: Window
+    by_lag: NDArray[np.float64]
+    """At each of `LAGS`."""
+
+    def peak(self) -> dict[str, Any]:
+        return {
+            "first": self.first,
+            "second": self.second,
+            "correlation": float(self.by_lag.max()),
+            "lag_ms": int(LAGS[self.by_lag.argmax()]),
+        }
+
+
+def correlograms(run: CoupledRun, at: str | None = None) -> Iterator[Correlogram]:
+    """Over the last spikes recorded before `at`. Among many areas, only joined ones are paired."""
     pairs = list(combinations(run.areas, 2))
     if len(run.areas) > _MOST_PAIRED_AREAS:
         pairs = [(each.source, each.target) for each in run.projections]
-    rates = {name: _late_rate(run.area(name)) for name in run.areas}
-    found = []
+    rates = {name: _late_rate(run.area(name), at) for name in run.areas}
     for first, second in pairs:
         (window, one), (other_window, other) = rates[first], rates[second]
-        if window == other_window and len(one) > 4 * _GREATEST_LAG and one.any() and other.any():
-            peak, lag = _peak_correlation(one, other)
-            found.append({"first": first, "second": second, "correlation": peak, "lag_ms": lag})
-    return found
+        if window == other_window and one.any() and other.any():
+            products = np.correlate(np.pad(other, _GREATEST_LAG), one)
+            by_lag = products / np.sqrt((one @ one) * (other @ other))
+            yield Correlogram(first, second, window, by_lag)
 
 
-def _late_rate(run: Run) -> tuple[tuple[int, int], NDArray[np.float64]]:
-    """The recorded spikes in each ms, smoothed, less their mean."""
-    start, stop = run.late_window(_LATE_MS)
-    counts = np.zeros(max(stop - start, 1))
-    if start < stop:
-        for piece in run.spike_pieces(format_ms(start), format_ms(stop)):
-            counts += np.bincount(piece.times.astype(int) - start, minlength=len(counts))
-    return (start, stop), np.convolve(counts - counts.mean(), np.ones(_SMOOTHING_MS), "same")
-
-
-def _peak_correlation(one: NDArray[np.float64], other: NDArray[np.float64]) -> tuple[float, int]:
-    by_lag = np.correlate(np.pad(other, _GREATEST_LAG), one) / np.sqrt(
-        (one @ one) * (other @ other)
-    )
-    return float(by_lag.max()), int(by_lag.argmax()) - _GREATEST_LAG
+def _late_rate(run: Run, at: str | None) -> tuple[Window, NDArray[np.float64]]:
+    """That of the living recorded units in each ms, smoothed, less its mean. Empty if too short."""
+    end = run.window(None, at)[1]
+    earlier = [(begin, min(close, end)) for begin, close in recorded_windows(run) if begin < end]
+    begin, stop = max(earlier, default=(0, 0))
+    start = max(begin, stop - _LATE_MS)
+    if stop - start <= 4 * _GREATEST_LAG:
+        return (start, stop), np.empty(0)
+    units = [np.flatnonzero(run.recorded_units)]
+    (spikes,), (seconds,) = spikes_and_lives(run, units, range(start, stop))
+    deviations = np.zeros(stop - start)
+    if (is_alive := seconds > 0).any():
+        rate = spikes[is_alive] / seconds[is_alive]
+        deviations[is_alive] = rate - rate.mean()
+    return (start, stop), np.convolve(deviations, np.ones(_SMOOTHING_MS), "same")
 
 
 def describe(whole: dict[str, Any]) -> str:

@@ -1,6 +1,6 @@
 """A run of several areas, and the projections between them."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from stdpnet.columns import Columns
 from stdpnet.errors import InputError
 from stdpnet.run import between
+from stdpnet.run.findings import CoupledFindings
 from stdpnet.run.run import Run
 from stdpnet.runfile import histories
 from stdpnet.runfile.records import LevelHistory
@@ -84,6 +85,24 @@ class CoupledRun(Run):
     def summary(self) -> dict[str, Any]:
         with self.held():
             return between.summarise(self)
+
+    def analyze(
+        self, at: str | None = None, *, stimulated: Sequence[Run] = (), **options: Any
+    ) -> CoupledFindings:
+        """The findings of each area, and what passes between them."""
+        with self.held():
+            areas = {
+                name: run.analyze(
+                    at, stimulated=[each.area(name) for each in stimulated], **options
+                )
+                for name, run in self._areas.items()
+            }
+            return CoupledFindings(
+                file=str(self.path or self.name),
+                at_ms=self.window(None, at)[1],
+                areas=areas,
+                **between.between_areas(self, at),
+            )
 
     def __repr__(self) -> str:
         return between.describe(self.summary())

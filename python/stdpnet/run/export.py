@@ -1,6 +1,8 @@
 """Writes a run's spikes, synapses or model in other programs' formats."""
 
 import sys
+from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -11,13 +13,18 @@ from stdpnet.circuits.formats import write_edge_csv, write_graphml, write_sonata
 from stdpnet.circuits.graph import Synapses
 from stdpnet.errors import InputError, choose
 from stdpnet.files import new_file
+from stdpnet.run.derived import injured_at, living_until, note_on_deaths
 from stdpnet.run.run import Run
 from stdpnet.run.to_brian2.script import write_script
 from stdpnet.spikes.nwb import write_nwb
 from stdpnet.spikes.sonata import write_sonata
 from stdpnet.spikes.text import write_csv
 
-SPIKE_WRITERS = {"sonata": write_sonata, "nwb": write_nwb, "csv": write_csv}
+SPIKE_WRITERS: dict[str, Callable[..., None]] = {
+    "sonata": write_sonata,
+    "nwb": write_nwb,
+    "csv": write_csv,
+}
 GRAPH_WRITERS = {"sonata": write_sonata_network, "csv": write_edge_csv, "graphml": write_graphml}
 CONTENTS = ("spikes", "synapses", "circuit", "network")
 
@@ -54,15 +61,24 @@ def export(
         units = run.unit_mask(units, at)
     with new_file(out, force, inputs=[run.path]) as scratch:
         if what == "spikes":
-            covered = run.coverage(start, stop, units)
-            pieces = run.spike_pieces(start, stop, covered.observed_units)
-            SPIKE_WRITERS[to](pieces, covered, scratch)
-            for note in covered.notes:
-                print(f"{note} The export holds no others.", file=sys.stderr)
+            _write_spikes(run, to, start, stop, units, scratch)
         else:
             chosen = None if units is None else run.unit_mask(units, at)
             GRAPH_WRITERS[to](*_graph(run, what, at, chosen), scratch)
     return out
+
+
+def _write_spikes(
+    run: Run, to: str, start: str | None, stop: str | None, units: Any, path: Path
+) -> None:
+    covered = run.coverage(start, stop, units)
+    ids = np.asarray(covered.observed_units)
+    lives = {"living_until": living_until(run)[ids]} if to == "nwb" else {}
+    SPIKE_WRITERS[to](run.spike_pieces(start, stop, ids), covered, path, **lives)
+    for note in covered.notes:
+        print(f"{note} The export holds no others.", file=sys.stderr)
+    if not lives and (deaths := note_on_deaths(run, ids, covered.start, covered.stop)):
+        print(f"{deaths} Only an NWB export says when.", file=sys.stderr)
 
 
 def _graph(
@@ -74,11 +90,34 @@ def _graph(
         nodes = circuit.members
     elif what == "synapses":
         synapses = circuit.synapses
-        nodes = np.flatnonzero(~circuit.units.inhibitory)
+        nodes = np.flatnonzero(circuit.units.living_excitatory)
     else:
-        synapses = circuit.synapses.merged(run.fixed_synapses(at))
-        nodes = np.arange(synapses.unit_count)
+        synapses = _with_injured(circuit.synapses.merged(run.fixed_synapses(at)), run, at)
+        nodes = np.flatnonzero(circuit.units.alive)
     if chosen is not None:
         synapses = synapses.touching(chosen)
         nodes = np.flatnonzero(chosen | (synapses.in_degree + synapses.out_degree > 0))
     return synapses, nodes, circuit.attributes()
+
+
+def _with_injured(intact: Synapses, run: Run, at: str | None) -> Synapses:
+    """They still transmit. Their activation is 0, as they have no level."""
+    if not len(injured := injured_at(run, at)):
+        return intact
+    step, times = run.snapshot_step(at), run.injuries().times
+    if step is not None and not (len(times) and times.max() < step):
+        print(
+            f"The export lacks {len(injured):,} injured synapses. A later injury may have changed "
+            "their weights, and only the last ones are stored.",
+            file=sys.stderr,
+        )
+        return intact
+    frozen = replace(
+        intact,
+        pre=injured.pre.astype(np.int32),
+        post=injured.post.astype(np.int32),
+        activation=np.zeros(len(injured), np.uint8),
+        own_weight=injured.weight,
+        own_delay=injured.delay,
+    )
+    return intact.merged(frozen)

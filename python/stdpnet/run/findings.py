@@ -7,6 +7,8 @@ from stdpnet.run.summary import FULLY_PRUNED
 from stdpnet.tables import Section, number
 from stdpnet.times import format_ms
 
+EVENT_COUNTS = ("dead_excitatory", "dead_inhibitory", "regrown_synapses", "injured_synapses")
+
 
 class Findings(dict[str, Any]):
     def __repr__(self) -> str:
@@ -28,11 +30,13 @@ class Findings(dict[str, Any]):
                 f"{name}_{part}".removesuffix("_value"): value for part, value in measure.items()
             }
         rates = self["rates"] or {}
-        return row | {f"rate_{name}": rates[name] for name in rates if "_" in name or name == "si"}
+        row |= {f"rate_{name}": rates[name] for name in rates if "_" in name or name == "si"}
+        return row | {name: self[name] for name in EVENT_COUNTS}
 
     def sections(self) -> list[Section]:
         parts = (
             self._synapses,
+            self._events,
             self._circuit,
             self._orientation,
             self._rates,
@@ -49,8 +53,11 @@ class Findings(dict[str, Any]):
     def _synapses(self) -> Section:
         share = number(self["surviving_fraction"], ".1%")
         classes = "Weak, middling, strong" if self._is_continuous else "At A = 1, 2, 4"
+        counts = sum(self["levels"][1:]), self["plastic_synapses"], share
         rows = [
-            ["Left", f"{sum(self['levels'][1:]):,} of {self['plastic_synapses']:,} ({share})"],
+            ["Living", "{:,}, against {:,} at first ({})".format(*counts)]
+            if self["regrown_synapses"]
+            else ["Left", "{:,} of {:,} ({})".format(*counts)],
             [classes, ", ".join(f"{count:,}" for count in self["levels"][1:])],
         ]
         if self._is_continuous:
@@ -64,6 +71,17 @@ class Findings(dict[str, Any]):
                     [name, "mean {mean:.1f}, median {median:g}, largest {max}".format(**spread)]
                 )
         return Section("Plastic synapses", rows)
+
+    def _events(self) -> Section | None:
+        labels = (
+            "Dead excitatory units",
+            "Dead inhibitory units",
+            "Regrown synapses",
+            "Injured synapses",
+        )
+        counts = zip(labels, (self[name] for name in EVENT_COUNTS), strict=True)
+        rows = [[label, f"{count:,}"] for label, count in counts if count]
+        return Section("Death, regrowth and injury so far", rows) if rows else None
 
     def _circuit(self) -> Section:
         rule = si_rule_in_words(
@@ -115,7 +133,12 @@ class Findings(dict[str, Any]):
             "downward": "Downward bias",
         }
         rows = [
-            [labels[name], f"{mean['value']:.3f}", f"{mean['initial']:.3f}", f"{mean['p']:.2g}"]
+            [
+                labels[name],
+                f"{mean['value']:.3f}",
+                f"{mean['initial']:.3f}",
+                number(mean["p"], ".2g"),
+            ]
             for name, mean in (self["projections"] or {}).items()
         ]
         return Section("Projections", rows, ("", "now", "at first", "p")) if rows else None
@@ -155,3 +178,51 @@ class Findings(dict[str, Any]):
                 ["Caution", "This run is fully pruned, so being disconnected in it means little."]
             )
         return Section("Disconnected at this run's end, but connected under every stimulus", rows)
+
+
+class CoupledFindings(Findings):
+    """Of several areas: `areas` has the findings of each, beside what passes between them."""
+
+    def __repr__(self) -> str:
+        parts: list[object] = [f"{self['file']} at {format_ms(self['at_ms'])}"]
+        for name, findings in self["areas"].items():
+            parts += f"== Area {name} ==", *findings.sections()
+        return "\n\n".join(map(str, [*parts, "== Between the areas ==", *self.sections()]))
+
+    def columns(self) -> dict[str, Any]:
+        """Each area's columns, as in V1.si_units."""
+        return {
+            f"{area}.{name}": value
+            for area, findings in self["areas"].items()
+            for name, value in findings.columns().items()
+        }
+
+    def sections(self) -> list[Section]:
+        projections = [
+            [
+                "{source} to {target}".format(**each),
+                f"{each['synapses']:,}",
+                number(each["mean_weight"]),
+                number(each["surviving_fraction"], ".1%") if each["plastic"] else "fixed",
+            ]
+            for each in self["projections"]
+        ]
+        correlations = [
+            [
+                "{first} and {second}".format(**each),
+                f"{each['correlation']:.2f}",
+                str(each["lag_ms"]),
+            ]
+            for each in self["correlations"]
+        ]
+        sections = [
+            Section(
+                "Projections", projections, ("", "synapses", "mean weight (mV)", "plastic left")
+            ),
+            Section(
+                "Population rates", correlations, ("", "peak correlation", "first leads by (ms)")
+            ),
+        ]
+        return [section for section in sections if section.rows] or [
+            Section("There are no projections, and too few recorded spikes to correlate.", [])
+        ]

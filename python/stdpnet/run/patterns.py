@@ -11,6 +11,7 @@ from stdpnet.patterns.budget import TooMuchWorkError, least_seconds
 from stdpnet.patterns.results import Patterns
 from stdpnet.patterns.search import find_patterns
 from stdpnet.patterns.settings import Search
+from stdpnet.run.derived import living_until, note_on_deaths
 from stdpnet.run.reading import READING_OPTIONS, Paths, as_run, listed, read_spikes
 from stdpnet.run.run import Run
 from stdpnet.times import format_ms
@@ -24,10 +25,10 @@ _BRIEF_SEARCHES = ((100_000, "200ms"), (50_000, "110ms"), (25_000, "110ms"), (25
 _OF_A_RUN: dict[str, Any] = {"step": "1ms", "keep_double_counts": True}
 
 
-def search_files(files: Paths, **options: Any) -> Patterns:
+def search_files(files: Paths, area: str | None = None, **options: Any) -> Patterns:
     paths = listed(files)
     reading = {name: options.pop(name) for name in READING_OPTIONS if name in options}
-    if run := as_run(paths, **reading):
+    if run := as_run(paths, area, **reading):
         return search_run(run, **options)
     chosen = {name: options.pop(name, None) for name in ("start", "stop", "units")}
     return find_patterns(read_spikes(paths, **chosen, **reading), **options)
@@ -41,7 +42,7 @@ def search_run(
     **options: Any,
 ) -> Patterns:
     """Without a start or a stop, searches the last 100 s, or less if that would take minutes."""
-    chosen = run.unit_mask(units)
+    chosen = run.unit_mask(units, alive=np.ones(len(run.units), bool))
     kind = "SI units" if np.array_equal(chosen, run.unit_mask("si")) else "units"
     if start is not None or stop is not None:
         return _search_window(run, run.window(start, stop), chosen, kind, options)
@@ -114,6 +115,9 @@ def _search_window(
     start, stop = map(format_ms, window)
     shown = run.presentations
     stimulus = (shown.onsets, shown.durations) if len(shown) else None
+    chosen = chosen & (living_until(run) > window[0])
     spikes = run.spikes(start, stop, chosen)
     found = find_patterns(spikes, stimulus=stimulus, **_OF_A_RUN | options)
+    if deaths := note_on_deaths(run, chosen, *window):
+        found = _noting(found, f"{deaths} Their patterns had less time in which to repeat.")
     return replace(found, unit_kind=kind)

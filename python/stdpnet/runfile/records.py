@@ -6,7 +6,9 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from stdpnet.activity.spectrum import Spectrum, power_spectrum
 from stdpnet.columns import Columns
+from stdpnet.times import to_steps
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -133,6 +135,11 @@ class Field(Columns):
     potential: NDArray[np.float32]
     """Times by channels: the weighted mean of the synaptic input to V, in mV."""
     channels: tuple[str, ...]
+
+    def spectrum(self, segment: str | None = None) -> Spectrum:
+        """By Welch's method, over segments of 1 s by default, which resolve 1 Hz."""
+        length = None if segment is None else to_steps(segment)
+        return power_spectrum(self.potential, self.channels, length)
 
     def to_frame(self) -> pd.DataFrame:
         return super().to_frame().set_axis(["times", *self.channels], axis="columns")

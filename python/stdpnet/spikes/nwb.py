@@ -9,7 +9,7 @@ from typing import Any
 
 import h5py
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from stdpnet import __version__
 from stdpnet.errors import InputError, import_extra
@@ -98,8 +98,16 @@ def _are_sound(periods: NDArray[np.float64], kind: str, options: Options) -> NDA
     return np.asarray(sound)
 
 
-def write_nwb(windows: Iterable[SpikeTrains], covered: SpikeTrains, path: Path) -> None:
-    """Writes whole columns: row by row is far slower."""
+def write_nwb(
+    windows: Iterable[SpikeTrains],
+    covered: SpikeTrains,
+    path: Path,
+    living_until: ArrayLike = np.inf,
+) -> None:
+    """Writes whole columns: row by row is far slower.
+
+    The observation of each of the covered units ends at `living_until`, in ms.
+    """
     pynwb = import_extra("pynwb", "nwb")
     table = import_extra("hdmf.common", "nwb")
     pieces = []
@@ -126,8 +134,10 @@ def write_nwb(windows: Iterable[SpikeTrains], covered: SpikeTrains, path: Path) 
         ends = counts.cumsum(dtype=np.uint64)
         return [data, table.VectorIndex(name=f"{name}_index", data=ends, target=data)]
 
-    observed = np.tile(covered.windows / 1000, (len(ids), 1))
-    windows_each = np.full(len(ids), len(covered.windows))
+    periods = np.tile(covered.windows, (len(ids), 1, 1))
+    periods[..., 1] = np.minimum(periods[..., 1], np.reshape(living_until, (-1, 1)))
+    is_lived = periods[..., 0] < periods[..., 1]
+    observed, windows_each = periods[is_lived] / 1000, is_lived.sum(axis=1)
     columns = ragged("spike_times", "Spike times in seconds.", seconds, totals[ids])
     columns += ragged("obs_intervals", "When spikes were recorded.", observed, windows_each)
     session = pynwb.NWBFile(

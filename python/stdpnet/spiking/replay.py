@@ -39,10 +39,13 @@ def replay(
     network.connect([FIXED, PLASTIC], _core.Synapses(offsets=offsets, targets=targets, **columns))
     network.set_probes(interval=interval, units=(), sources=pre, targets=post)
 
+    # A unit whose potential was set by hand can fire at step 0, which no kick could precede.
+    fired, is_first = units.searchsorted(spikes.units), spikes.times == 0
+    network.set_potentials(fired[is_first], np.full(is_first.sum(), 2 * _OUT_OF_REACH))
     kicks = _core.Stimulus(
-        steps=spikes.times.astype(np.int64) - 1,
-        units=units.searchsorted(spikes.units),
-        amplitudes=np.full(len(spikes), 2 * _OUT_OF_REACH),
+        steps=spikes.times[~is_first].astype(np.int64) - 1,
+        units=fired[~is_first],
+        amplitudes=np.full(len(spikes) - is_first.sum(), 2 * _OUT_OF_REACH),
     )
     stretches = list(_stretches(network, protocol, len(units), kicks, int(spikes.stop)))
     values = np.concatenate([stretch.values for stretch in stretches])

@@ -21,6 +21,7 @@ from stdpnet.files import PathLike
 from stdpnet.jobs.keys import against_baseline, make_key
 from stdpnet.jobs.runner import Runner
 from stdpnet.run import resources
+from stdpnet.run.changes import is_ever_on
 from stdpnet.spiking import areas
 from stdpnet.spiking.protocol import Protocol, make_protocol
 
@@ -29,7 +30,7 @@ _SPIKING_ONLY = {"size", "development", "retraining", "trials", "network"}
 _ARTIFICIAL_ONLY = {"images", "test_images"}
 _NO_CONTROL = (
     " The spiking network has no randomly pruned control, as that would lack the thresholds or the "
-    "inhibition that the network has learnt."
+    "inhibition that the network has learnt, or what its schedule has changed."
 )
 
 
@@ -93,11 +94,19 @@ def compare(
 
 def _checked_network(plan: CompareSettings) -> Protocol:
     """Refuses a spiking network that cannot be studied."""
+    if plan.network_settings().keys() & {"areas", "projections"}:
+        raise InputError("The comparison studies one grid, so its network cannot have areas.")
     protocol = make_protocol(plan.network_settings() | {"seed": 0}).lasting(plan.development)
     resources.plan_resources(areas.Plan.of(protocol), step=0, path=None, threads=1, shown=False)
     protocol.check()
     if protocol.config.stim != "classes" or not protocol.config.stim_period:
         raise InputError("The comparison needs the stimulus classes, and a stim_period.")
+    for name in "death_above", "kill", "regrowth_rate":
+        if is_ever_on(protocol.config, name):
+            raise InputError(
+                f"The comparison's network cannot have {name}. Its measures follow the same units "
+                "throughout, and count the share of their first synapses that is lost."
+            )
     if protocol.config.is_continuous and plan.sparsities and _has_weightless_synapses(protocol):
         raise InputError(
             "The randomly pruned control scales each plastic synapse's first weight, so none may "

@@ -7,7 +7,9 @@ import numpy as np
 
 from stdpnet.experiments.compare.settings import CompareSettings
 from stdpnet.experiments.compare.subjects import Artificial, Probe, Spiking, Subject
+from stdpnet.fields import lower_case, normalise_keys
 from stdpnet.representations import cka, drift_index
+from stdpnet.run.changes import changed_parameters
 from stdpnet.run.simulation import Simulation
 from stdpnet.spiking.config import Config
 from stdpnet.times import format_ms
@@ -98,8 +100,15 @@ def development(
 
 
 def has_random_control(config: Config) -> bool:
-    """It would lack the thresholds or the inhibition that the pruned network has learnt."""
+    """It would lack the pruned network's learnt thresholds or inhibition, or scheduled changes."""
+    if any(changed_parameters(entry) or _injures_fixed(entry) for entry in config.schedule):
+        return False
     return config.homeostasis != "threshold" and config.inhibitory_rule == "none"
+
+
+def _injures_fixed(entry: Row) -> bool:
+    injury = normalise_keys(entry.get("injure", {}))
+    return lower_case(injury.get("synapses", "plastic")) not in ("plastic", "ee")
 
 
 def _against_random(

@@ -13,7 +13,9 @@ from stdpnet import _core
 from stdpnet.circuits.graph import Synapses
 from stdpnet.errors import InputError
 from stdpnet.run.coverage import recorded_windows
+from stdpnet.run.derived import ever_injured
 from stdpnet.run.run import Run
+from stdpnet.run.to_brian2.limits import last_acting_step
 from stdpnet.spiking.injuries import Injured, Injury, RandomInjury
 from stdpnet.spiking.interventions import Intervention
 from stdpnet.spiking.network import Network
@@ -30,12 +32,17 @@ class Blow(NamedTuple):
 
 
 def injuries_until(run: Run, stop: int, plastic: Synapses, fixed: Synapses) -> list[Blow]:
-    """As a snapshot comes before an injury of its own step, only the run's end includes one."""
-    last = stop if stop == run.duration else stop - 1
-    stored = run.injured_synapses()
+    """Up to `stop`, all must be of the first plastic synapses."""
+    last = last_acting_step(run, stop)
+    stored = ever_injured(run)
     if not (stored.since <= last).any():
         return []
     end = min(step for step in run.snapshots if step >= stop)
+    if run.steered_from is not None and run.steered_from < end:
+        raise InputError(
+            f"The injuries of {run.name} cannot be retraced, as steering by hand began before its "
+            f"next snapshot, at {format_ms(end)}."
+        )
     network = _Retraced(run, plastic, fixed)
     windows = recorded_windows(run)
     edges = [*range(0, end, _STRETCH), *np.unique(stored.since), *np.ravel(windows), end]
@@ -89,7 +96,9 @@ class _Retraced(Network):
         self.begin_due_phase()
 
     def apply(self, intervention: Intervention) -> None:
-        assert isinstance(intervention, Injury | RandomInjury)
+        if not isinstance(intervention, Injury | RandomInjury):
+            super().apply(intervention)
+            return
         earlier = self._keys(self.injured)
         super().apply(intervention)
         injured = self._keys(self.injured)

@@ -17,6 +17,7 @@ from stdpnet.run.run import Run
 from stdpnet.run.to_brian2.archive import Archive, is_uniform, literal
 from stdpnet.run.to_brian2.injuries import Blow, injuries_until
 from stdpnet.run.to_brian2.inputs import Pulses, background_pieces, piece_length
+from stdpnet.run.to_brian2.limits import refuse_unrepeatable
 from stdpnet.spiking.model import INHIBITORY, Model
 from stdpnet.spiking.protocol import Phase
 from stdpnet.times import format_ms
@@ -50,6 +51,7 @@ def write_script(run: Run, out: Path, force: bool, stop: str | None) -> None:
         raise InputError(f"A script named {out.name} would import itself. Choose another name.")
     if not (steps := run.window(None, stop)[1]):
         raise InputError("A script that stops at 0s has nothing to simulate. Export a longer run.")
+    refuse_unrepeatable(run, steps)
     templates = Environment(
         loader=PackageLoader(__package__, "."),
         undefined=StrictUndefined,
