@@ -18,7 +18,11 @@ from stdpnet import InputError, plots
 from stdpnet.plots.kinds import figure
 from stdpnet.plots.registry import KINDS
 
-STILLS = [name for name, kind in KINDS.items() if kind.source == "run" and not kind.movie]
+STILLS = [
+    name
+    for name, kind in KINDS.items()
+    if kind.source == "run" and not (kind.movie or kind.optional)
+]
 
 
 def test_the_help_lists_every_kind_without_importing_matplotlib():

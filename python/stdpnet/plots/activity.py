@@ -89,7 +89,7 @@ def raster(
     panel.set(xlabel="Time (s)", xlim=(steps.start / 1000, steps.stop / 1000))
     panel.set(ylabel="Recorded units", ylim=(len(groups), -0.1))
     panel.ticklabel_format(axis="x", useOffset=False)
-    mark_interventions(panel, run)
+    mark_interventions(panel, run, named=False)
     return panel
 
 

@@ -4,7 +4,7 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from stdpnet.errors import InputError
-from stdpnet.plots.style import BLACK, GREY, SERIES, Target, legend, panels, say
+from stdpnet.plots.style import BLACK, GREY, SERIES, Target, legend, panels, say, scale_for_bursts
 from stdpnet.plots.timeline import mark_interventions
 from stdpnet.run.between import LAGS, correlograms
 from stdpnet.run.coupled import CoupledRun
@@ -28,12 +28,15 @@ def areas(run: Run, ax: Target = None) -> list[Axes]:
 
 
 def _draw_rates(ax: Axes, run: CoupledRun) -> None:
+    rates = []
     for name, colour in zip(run.areas, SERIES, strict=False):
         history = run.area(name).history
         has_units = history.excitatory_alive > 0
         rate = np.where(has_units[:-1], history.excitatory_rate[1:], np.nan)
         ax.stairs(rate, history.times / 1000, baseline=None, color=colour, lw=1.2, label=name)
-    ax.set(ylabel="Spikes/s of a living excitatory unit", ylim=(0, None))
+        rates.append(rate)
+    ax.set_ylabel("Spikes/s of a living excitatory unit")
+    scale_for_bursts(ax, np.concatenate(rates))
     _finish_course(ax, run, len(run.areas))
 
 

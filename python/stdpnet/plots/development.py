@@ -14,7 +14,6 @@ from stdpnet.plots.timeline import mark_interventions
 from stdpnet.run.run import Run
 from stdpnet.runfile.records import History, Lifetimes
 
-_WIDEST_LINEAR_RANGE = 30
 _FEWEST_AT_RISK = 10
 
 
@@ -95,12 +94,8 @@ def _draw_flows(ax: Axes, history: History) -> None:
     flows = np.diff([history.born, history.levels[:, 0]]) / np.diff(seconds)
     ax.stairs(flows[0], seconds, baseline=None, color=GREEN, lw=1.5, label="births")
     ax.stairs(flows[1], seconds, baseline=None, color=VERMILION, lw=1, label="losses")
-    moving = flows[flows > 0]
-    # Early pruning or a lesion would flatten all else. Unlike a log axis, this one can show 0.
-    if len(moving) and moving.max() > _WIDEST_LINEAR_RANGE * np.median(moving):
-        ax.set_yscale("symlog", linthresh=10 ** np.floor(np.log10(moving.min())), linscale=0.5)
-    ax.set(ylabel="Plastic synapses per second", ylim=(0, None))
-    ax.yaxis.set_major_formatter("{x:,.10g}")
+    ax.set_ylabel("Plastic synapses per second")
+    style.scale_for_bursts(ax, flows)
 
 
 def _draw_survival(ax: Axes, lives: Lifetimes) -> None:

@@ -78,7 +78,7 @@ def weights(run: Run, ax: Target = None) -> list[Axes]:
     gone.set(xlabel="Time (s)", xlim=(0, seconds[-1]), ylim=(0, max(100, lost[-1])))
     gone.set_ylabel(f"Plastic synapses {_gone(run)} (%)")
     for panel in course, gone:
-        mark_interventions(panel, run)
+        mark_interventions(panel, run, named=panel is gone)
     return axes
 
 
@@ -111,7 +111,7 @@ def mark_thresholds(ax: Axes, run: Run, times: NDArray[Any]) -> None:
         lines.append(("pruned below", least, VERMILION, "-."))
     for name, weight, colour, line in lines:
         if np.ptp(weight):
-            label = f"{name} {weight[0]:.3g}, at last {weight[-1]:.3g} mV"
+            label = f"{name} {weight[0]:.2g} → {weight[-1]:.2g} mV"
             ax.plot(times / 1000, weight, line, color=colour, lw=1, label=label)
         else:
             ax.axhline(weight[0], color=colour, ls=line, lw=1, label=f"{name} {weight[0]:.3g} mV")

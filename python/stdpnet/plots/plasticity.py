@@ -60,7 +60,7 @@ def synapses(run: Run, ax: Target = None, stop: str | None = None) -> list[Axes]
     if has_inhibitory:
         _draw_inhibitory(axes[-1], traces.of(is_inhibitory))
     for panel in filter(Axes.has_data, axes):
-        mark_interventions(panel, run)
+        mark_interventions(panel, run, named=False)
     return axes
 
 

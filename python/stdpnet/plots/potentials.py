@@ -11,7 +11,7 @@ from stdpnet.run.run import Run
 from stdpnet.spiking.electrodes import WHOLE_AREA
 from stdpnet.times import format_ms
 
-_TRACE_MS = 2000
+_TRACE_MS = 1000
 _SPECTRUM_MS = 20_000
 _MOST_CHANNELS = 6
 
@@ -19,7 +19,7 @@ _MOST_CHANNELS = 6
 def field(
     run: Run, ax: Target = None, start: str | None = None, stop: str | None = None
 ) -> list[Axes]:
-    """Traces and power spectra of a window: by default of the last 2 s, and of the last 20 s."""
+    """Traces and power spectra of a window: by default of the last second, and of the last 20 s."""
     by_default = start is None and stop is None
     whole = run.field(format_ms(max(run.duration - _SPECTRUM_MS, 0)) if by_default else start, stop)
     names = whole.channels[:_MOST_CHANNELS]
@@ -53,7 +53,7 @@ def field(
     window = f"{format_ms(shown.times[0])} to {format_ms(shown.times[-1] + 1)}"
     power.set(xlabel=f"Frequency (Hz), from {window}", ylabel="Power (mV² / Hz)")
     power.xaxis.set_major_formatter("{x:g}")
-    legend(power, ncols=3, handlelength=1.2)
+    legend(power, ncols=4, handlelength=1)
     return axes
 
 

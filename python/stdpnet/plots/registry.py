@@ -54,8 +54,8 @@ _ENTRIES = (
          "ones. Those still living at the end count for as long as they were seen.",
          optional=True),
     Kind("field", "potentials", "run", (12, 3.6),
-         "The field potential over the last 2 s, each trace less its mean, and its power spectrum "
-         "by Welch's method.", optional=True),
+         "The field potential over the last second, each trace less its mean, and its power "
+         "spectrum by Welch's method.", optional=True),
     Kind("areas", "coupling", "areas", (12, 3.6),
          "Each area's firing rate, the survival of the plastic projections, and the "
          "cross-correlation of the areas' population rates."),

@@ -19,6 +19,7 @@ BLUE, ORANGE, GREEN, VERMILION = "#0072B2", "#E69F00", "#009E73", "#D55E00"
 PURPLE, SKY, GREY, BLACK = "#CC79A7", "#56B4E9", "#999999", "#000000"
 PALE = "#E8E8E8"
 SERIES = (BLUE, ORANGE, GREEN, VERMILION, PURPLE, SKY, BLACK, GREY)
+_WIDEST_LINEAR_RANGE = 6
 
 type Target = Axes | Sequence[Axes] | None
 
@@ -70,6 +71,23 @@ def legend(ax: Axes, place: str = "above", **options: Any) -> Legend:
 def dots(ax: Axes, x: Any, y: Any, size: float, **style: Any) -> None:
     """Drawn as pixels, as there may be too many for a vector file."""
     ax.plot(x, y, "o", ms=size, mew=0, rasterized=True, **style)
+
+
+def scale_for_bursts(ax: Axes, values: NDArray[Any]) -> None:
+    """A y axis from 0 or, if a few large values would flatten the rest, a logarithmic one."""
+    positive = values[values > 0]
+    ax.set_ylim(0, None)
+    if len(positive) and positive.max() > _WIDEST_LINEAR_RANGE * np.median(positive):
+        least, greatest = np.log10([positive.min(), positive.max()])
+        ticks = 10 ** np.arange(np.floor(least), np.floor(greatest) + 1)
+        if (values == 0).any():
+            ax.set_yscale("symlog", linthresh=ticks[0], linscale=0.5)
+            ax.set(yticks=[0, *ticks], ylim=(0, 1.3 * positive.max()))
+        else:
+            ax.set(ylim=(ticks[0], 1.3 * positive.max()))
+            ax.set_yscale("log")
+            ax.yaxis.set_minor_formatter("")
+    ax.yaxis.set_major_formatter("{x:,.10g}")
 
 
 def say(ax: Axes, message: str) -> None:

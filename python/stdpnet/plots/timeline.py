@@ -31,7 +31,7 @@ class Mark(NamedTuple):
     names: tuple[str, ...]
 
 
-def mark_interventions(ax: Axes, *runs: Run) -> None:
+def mark_interventions(ax: Axes, *runs: Run, named: bool = True) -> None:
     """A line for each, and a shade for a ramp. The axis is in s, and has its limits already."""
     left, right = ax.get_xlim()
     marks = sorted({mark for run in runs for mark in _marks(run)})
@@ -45,7 +45,7 @@ def mark_interventions(ax: Axes, *runs: Run) -> None:
         ax.vlines(start, 0, 1, BLACK, ":", lw=0.8, transform=height)
         if start < stop:
             ax.axvspan(start, stop, color=BLACK, alpha=0.06, lw=0)
-        if start - labelled > (room := _ROOM_FOR_A_LABEL * (right - left)):
+        if named and start - labelled > (room := _ROOM_FOR_A_LABEL * (right - left)):
             names = [name for other in marks if other.start == mark.start for name in other.names]
             inward: dict[str, Any] = (
                 {"ha": "left", "xytext": (2, -2)} if start - left < room else {}
