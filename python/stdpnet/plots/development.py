@@ -11,6 +11,7 @@ from stdpnet.errors import InputError
 from stdpnet.plots import style
 from stdpnet.plots.style import BLACK, BLUE, GREEN, GREY, PURPLE, VERMILION, Target, legend, panels
 from stdpnet.plots.timeline import mark_interventions
+from stdpnet.run.derived import lost_regrown
 from stdpnet.run.run import Run
 from stdpnet.runfile.records import History, Lifetimes
 
@@ -53,7 +54,7 @@ def turnover(run: Run, ax: Target = None) -> list[Axes]:
         raise InputError("Synapses have no course to draw at 0s.")
     lives = run.lifetimes() if history.born[-1] and run.config.record_turnover else None
     living, flows, survival = axes = panels(ax, 3)
-    _draw_living(living, history, lives)
+    _draw_living(living, run, history, lives)
     _draw_flows(flows, history)
     for panel in living, flows:
         panel.set(xlabel="Time (s)", xlim=(0, history.times[-1] / 1000))
@@ -68,25 +69,15 @@ def turnover(run: Run, ax: Target = None) -> list[Axes]:
     return axes
 
 
-def _draw_living(ax: Axes, history: History, lives: Lifetimes | None) -> None:
+def _draw_living(ax: Axes, run: Run, history: History, lives: Lifetimes | None) -> None:
     seconds = history.times / 1000
     ax.plot(seconds, history.living, color=BLACK, label="all")
     if lives is not None:
-        regrown = history.born - _lost_by(history.times, lives)
+        regrown = history.born - lost_regrown(run, lives, history.times)
         ax.plot(seconds, history.living - regrown, "--", color=BLUE, label="from the start")
         ax.plot(seconds, regrown, "-.", color=GREEN, label="regrown")
     ax.set(ylabel="Living plastic synapses", ylim=(0, None))
     ax.yaxis.set_major_formatter("{x:,.0f}")
-
-
-def _lost_by(times: NDArray[np.int64], lives: Lifetimes) -> NDArray[np.int64]:
-    """Of the regrown synapses, at each time of the history."""
-    lost = lives.where(~lives.is_living)
-    ends = lost.born + lost.lifetime
-    counts = np.sort(ends[lost.was_pruned]).searchsorted(times, "right")
-    counts += np.sort(ends[~lost.was_pruned]).searchsorted(times)  # A sample precedes a lesion.
-    counts[-1] = len(lost)
-    return counts
 
 
 def _draw_flows(ax: Axes, history: History) -> None:

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike, NDArray
 from stdpnet import _core
 from stdpnet.errors import InputError
 from stdpnet.runfile import reader, schema
-from stdpnet.runfile.records import Probes, Responses
+from stdpnet.runfile.records import Lifetimes, Probes, Responses
 from stdpnet.spiking.injuries import Injured
 from stdpnet.spiking.replay import replay
 from stdpnet.times import format_ms, to_steps
@@ -24,6 +24,19 @@ def regrown_by(run: Run, step: int) -> int:
             return 0
         times, counts = contents[schema.BIRTH_COUNTS][:].T
     return int(counts[times <= step].sum())
+
+
+def lost_regrown(run: Run, lives: Lifetimes, times: NDArray[np.int64]) -> NDArray[np.int64]:
+    """How many of the regrown synapses are gone at each of the history's times."""
+    lost = lives.where(~lives.is_living)
+    ends = lost.born + lost.lifetime
+    with run.held() as contents:
+        seen_dead = reader.first_seen_dead(contents)
+    # A sample follows the pruning and the deaths by the rule at its step, but precedes a lesion.
+    by_rule = lost.was_pruned | (seen_dead[lost.pre] == ends) | (seen_dead[lost.post] == ends)
+    counts = np.sort(ends + ~by_rule).searchsorted(times, "right")
+    counts[-1] = len(lost)
+    return counts
 
 
 def ever_injured(run: Run) -> Injured:
