@@ -11,7 +11,6 @@ from itertools import product
 import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
-from scipy.signal import welch
 
 import stdpnet
 from stdpnet.experiments.statistics import cells, summarised
@@ -61,11 +60,11 @@ for (name, settings), seed in product(CONDITIONS.items(), SEEDS):
         # The network develops, is frozen and shown 100 trials, and then rests.
         simulation.advance("80s").change(plasticity=False).advance("40s")
         run = simulation.change(stim="none").advance("6s").run
-        trials, field = run.responses("80s", "120s"), run.field("121s")
+        trials, spectrum = run.responses("80s", "120s"), run.field("121s").spectrum("250ms")
         left = 100 * simulation.surviving_fraction
     counts, labels = trials.counts, trials.labels
     thinned = np.random.default_rng(seed).binomial(counts, THINNED / counts.mean())
-    frequencies, power = welch(field.potential[:, 0], fs=1000, nperseg=250)
+    frequencies, power = spectrum.frequencies, spectrum.power[:, 0]
     results.append(
         {
             "condition": name,
@@ -80,8 +79,8 @@ for (name, settings), seed in product(CONDITIONS.items(), SEEDS):
             "peak (Hz)": frequencies[power.argmax()],
         }
     )
-    spectrum = {"condition": name, "frequency": frequencies, "dB": 10 * np.log10(power)}
-    spectra.append(pd.DataFrame(spectrum)[1:-1])
+    curve = {"condition": name, "frequency": frequencies, "dB": 10 * np.log10(power)}
+    spectra.append(pd.DataFrame(curve)[1:-1])
 results, spectra = pd.DataFrame(results), pd.concat(spectra)
 
 over_seeds = {m: summarised(results, ["condition"], m, sort=False) for m in results.columns[1:]}

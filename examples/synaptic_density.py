@@ -52,7 +52,7 @@ turnover.set(xlabel="Time (s)", ylabel="Synapses per unit and second", title="Co
 survival.set(xlabel="Age (s)", ylabel="Still living (%)", title="Grown between 80 and 100 s")
 for ax in figure.axes:
     ax.set_ylim(bottom=0)
-legend(density, "center right")
+legend(density, "upper right", bbox_to_anchor=(1, 0.92))
 legend(turnover, "lower right")
 figure.savefig("synaptic-density.png", dpi=130)
 print("synaptic-density.png")
