@@ -62,6 +62,7 @@ for (name, settings), seed in product(CONDITIONS.items(), SEEDS):
         run = simulation.change(stim="none").advance("6s").run
         trials, spectrum = run.responses("80s", "120s"), run.field("121s").spectrum("250ms")
         left = 100 * simulation.surviving_fraction
+        resting_rate = run.history.excitatory_rate[-5:].mean()
     counts, labels = trials.counts, trials.labels
     thinned = np.random.default_rng(seed).binomial(counts, THINNED / counts.mean())
     frequencies, power = spectrum.frequencies, spectrum.power[:, 0]
@@ -76,7 +77,7 @@ for (name, settings), seed in product(CONDITIONS.items(), SEEDS):
             "shuffled labels": 100 * decode(counts, labels, seed, shuffled=True),
             "dB at 4-12 Hz": 10 * np.log10(power[(frequencies >= 4) & (frequencies <= 12)].mean()),
             "dB at 32-80 Hz": 10 * np.log10(power[(frequencies > 30) & (frequencies <= 80)].mean()),
-            "peak (Hz)": frequencies[power.argmax()],
+            "spikes/s at rest": resting_rate,
         }
     )
     curve = {"condition": name, "frequency": frequencies, "dB": 10 * np.log10(power)}
@@ -88,24 +89,31 @@ print(", ".join(CONDITIONS))
 for measure, points in over_seeds.items():
     print(f"{measure}: {', '.join(cells(points, digits=1))}")
 
-figure = Figure((11, 4.2), layout="constrained")
-decoding, firing, field = panels(figure.subplots(1, 3, width_ratios=(4, 3, 5)), 3)
+figure = Figure((9, 7), layout="constrained")
+decoding, firing, field, detail = panels(figure.subplots(2, 2).ravel(), 4)
 places = range(len(CONDITIONS))
 for measure, colour in zip(results.columns[3:7], (BLUE, ORANGE, GREEN, GREY), strict=True):
     band(decoding, places, over_seeds[measure], color=colour, label=measure)
 decoding.set(ylabel="Held-out accuracy (%)", ylim=(0, 103))
 legend(decoding, ncols=2)
-band(firing, places, over_seeds["spikes/s"], color=BLACK)
-firing.set(ylabel="Rate in the trials (spikes/s)", yscale="log")
+band(firing, places, over_seeds["spikes/s"], color=BLACK, label="decoded units, in the trials")
+band(firing, places, over_seeds["spikes/s at rest"], color=GREY, label="excitatory units, at rest")
+firing.set(ylabel="Rate (spikes/s)", yscale="log")
+legend(firing, "upper right")
 shares = over_seeds["synapses left (%)"]["mean"]
 names = [f"{name} ({share:.0f}%)" for name, share in zip(CONDITIONS, shares, strict=True)]
 for ax in decoding, firing:
-    ax.set_xticks(places, names, rotation=35, ha="right", rotation_mode="anchor", fontsize="small")
+    ax.set_xticks(places, names, rotation=30, ha="right", rotation_mode="anchor", fontsize="small")
     ax.set(xlabel="Condition (synapses left)")
 for name, colour in zip(CONDITIONS, (GREY, SKY, BLACK, GREEN, ORANGE, VERMILION), strict=True):
     points = summarised(spectra[spectra.condition == name], ["frequency"], "dB")
     band(field, points.frequency, points, color=colour, label=name, marker="", lw=1)
-field.set(xlabel="Frequency (Hz)", ylabel="Field at rest (dB re 1 mV²/Hz)", xscale="log")
-legend(field, ncols=3)
+    if name != "no pruning":
+        slow = points[points.frequency <= 60]
+        band(detail, slow.frequency, slow, color=colour)
+for ax, title in (field, "The field at rest"), (detail, "The pruned networks, enlarged"):
+    ax.set(title=title, xlabel="Frequency (Hz)", ylabel="Power (dB re 1 mV²/Hz)")
+field.set(xscale="log")
+legend(field, "upper left")
 figure.savefig("over-pruning.png", dpi=130)
 print("over-pruning.png")
