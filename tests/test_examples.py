@@ -105,9 +105,10 @@ def test_density_rises_and_falls_or_turns_over(findings):
     first, most, last = found["fading regrowth"]
     assert most > 1.1 * first and found["no regrowth"][2] < last < first / 2
     assert found["pruned"] == pytest.approx(found["grown"], rel=0.03)
-    # In a steady state, density is the rate of growth times the mean lifetime, near the median.
+    # In a steady state, density is the rate of growth times the mean lifetime.
+    # A few long lives put that mean above the median.
     density, median = found["constant regrowth"][2], found["lifetime"][0]
-    assert density == pytest.approx(found["grown"][0] * median, rel=0.4)
+    assert median < density / found["grown"][0] < 2 * median
 
 
 def test_the_closed_loop_holds_the_rate(findings):
