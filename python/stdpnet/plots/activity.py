@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from stdpnet.errors import InputError
 from stdpnet.plots.style import BLACK, VERMILION, Target, dots, legend, panels, unit_groups
 from stdpnet.plots.timeline import mark_interventions
-from stdpnet.run.derived import spikes_and_lives
+from stdpnet.run.lives import spikes_and_lives
 from stdpnet.run.run import Run
 from stdpnet.times import format_ms
 

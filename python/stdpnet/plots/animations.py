@@ -11,7 +11,7 @@ from stdpnet.errors import InputError
 from stdpnet.plots.activity import last_presentation, recorded
 from stdpnet.plots.emergence import CircuitDrawing
 from stdpnet.plots.style import BLACK, Group, Target, draw_grid, legend, panels, unit_groups
-from stdpnet.run.derived import living_until
+from stdpnet.run.lives import living_until
 from stdpnet.run.run import Run
 from stdpnet.times import format_ms
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from stdpnet.plots.registry import Kind
 from stdpnet.run.changes import is_ever_on
-from stdpnet.run.derived import regrown_by
+from stdpnet.run.lives import regrown_by
 from stdpnet.run.run import Run
 from stdpnet.spiking.config import Config
 from stdpnet.spiking.electrodes import channel_names

@@ -11,7 +11,7 @@ from stdpnet.errors import InputError
 from stdpnet.plots import style
 from stdpnet.plots.style import BLACK, BLUE, GREEN, GREY, PURPLE, VERMILION, Target, legend, panels
 from stdpnet.plots.timeline import mark_interventions
-from stdpnet.run.derived import lost_regrown
+from stdpnet.run.lives import lost_regrown
 from stdpnet.run.run import Run
 from stdpnet.runfile.records import History, Lifetimes
 

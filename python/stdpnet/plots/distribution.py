@@ -12,7 +12,7 @@ from stdpnet.errors import InputError
 from stdpnet.plots.style import BLACK, BLUE, GREY, ORANGE, SKY, VERMILION, Target, legend, panels
 from stdpnet.plots.timeline import mark_interventions
 from stdpnet.run.changes import changed_parameters
-from stdpnet.run.derived import ever_injured
+from stdpnet.run.lives import ever_injured
 from stdpnet.run.run import Run
 from stdpnet.spiking.model import Model
 from stdpnet.times import format_ms

@@ -10,7 +10,8 @@ from stdpnet.errors import InputError
 from stdpnet.plots.distribution import evenly, greatest_weight, mark_thresholds, models_at
 from stdpnet.plots.style import BLACK, BLUE, SERIES, VERMILION, Target, legend, panels, say
 from stdpnet.plots.timeline import mark_interventions
-from stdpnet.run.derived import ever_injured, living_until, trace_first_lives
+from stdpnet.run.derived import trace_first_lives
+from stdpnet.run.lives import ever_injured, living_until
 from stdpnet.run.run import Run
 from stdpnet.times import format_ms
 

@@ -8,6 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.colors import to_rgba
 from matplotlib.image import AxesImage
 from matplotlib.legend import Legend
+from matplotlib.ticker import LogLocator
 from numpy.typing import NDArray
 
 from stdpnet.errors import InputError
@@ -86,6 +87,7 @@ def scale_for_bursts(ax: Axes, values: NDArray[Any]) -> None:
         else:
             ax.set(ylim=(ticks[0], 1.3 * positive.max()))
             ax.set_yscale("log")
+            ax.yaxis.set_major_locator(LogLocator(subs=(1, 2, 5) if len(ticks) <= 3 else (1,)))
             ax.yaxis.set_minor_formatter("")
     ax.yaxis.set_major_formatter("{x:,.10g}")
 

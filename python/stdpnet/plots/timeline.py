@@ -20,7 +20,7 @@ _LABEL: dict[str, Any] = {
     "va": "top",
     "size": "x-small",
     "color": "#555555",
-    "bbox": {"fc": "white", "ec": "none", "pad": 0.3, "alpha": 0.7},
+    "zorder": 1.5,  # Behind the lines.
 }
 
 

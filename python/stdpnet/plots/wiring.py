@@ -9,7 +9,7 @@ from matplotlib.colors import LogNorm
 from stdpnet.circuits.projections import offset_counts, offset_counts_among_living, offset_geometry
 from stdpnet.plots import style
 from stdpnet.plots.style import BLACK, BLUE, GREY, PALE, VERMILION, Target, dots, legend, panels
-from stdpnet.run.derived import regrown_by
+from stdpnet.run.lives import regrown_by
 from stdpnet.run.run import Run
 from stdpnet.times import format_ms
 

@@ -16,8 +16,8 @@ from stdpnet.circuits.projections import (
 )
 from stdpnet.circuits.rates import rate_relations
 from stdpnet.errors import InputError
-from stdpnet.run.derived import injured_at, regrown_by
 from stdpnet.run.findings import Findings
+from stdpnet.run.lives import injured_at, regrown_by
 from stdpnet.run.run import Run
 from stdpnet.times import format_ms
 

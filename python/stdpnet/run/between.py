@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from stdpnet.run import summary
 from stdpnet.run.coverage import Window, recorded_windows
-from stdpnet.run.derived import spikes_and_lives
+from stdpnet.run.lives import spikes_and_lives
 from stdpnet.run.run import Run
 from stdpnet.spiking.afferents import ProjectionSettings
 from stdpnet.times import format_ms

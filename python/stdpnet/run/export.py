@@ -13,7 +13,7 @@ from stdpnet.circuits.formats import write_edge_csv, write_graphml, write_sonata
 from stdpnet.circuits.graph import Synapses
 from stdpnet.errors import InputError, choose
 from stdpnet.files import new_file
-from stdpnet.run.derived import injured_at, living_until, note_on_deaths
+from stdpnet.run.lives import injured_at, living_until, note_on_deaths
 from stdpnet.run.run import Run
 from stdpnet.run.to_brian2.script import write_script
 from stdpnet.spikes.nwb import write_nwb

@@ -11,7 +11,7 @@ from stdpnet.patterns.budget import TooMuchWorkError, least_seconds
 from stdpnet.patterns.results import Patterns
 from stdpnet.patterns.search import find_patterns
 from stdpnet.patterns.settings import Search
-from stdpnet.run.derived import living_until, note_on_deaths
+from stdpnet.run.lives import living_until, note_on_deaths
 from stdpnet.run.reading import READING_OPTIONS, Paths, as_run, listed, read_spikes
 from stdpnet.run.run import Run
 from stdpnet.times import format_ms

@@ -13,7 +13,7 @@ from stdpnet import _core
 from stdpnet.circuits.graph import Synapses
 from stdpnet.errors import InputError
 from stdpnet.run.coverage import recorded_windows
-from stdpnet.run.derived import ever_injured
+from stdpnet.run.lives import ever_injured
 from stdpnet.run.run import Run
 from stdpnet.run.to_brian2.limits import last_acting_step
 from stdpnet.spiking.injuries import Injured, Injury, RandomInjury

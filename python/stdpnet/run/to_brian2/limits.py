@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from stdpnet.errors import InputError
 from stdpnet.run.changes import changed_parameters, turnover_at_start
-from stdpnet.run.derived import ever_injured
+from stdpnet.run.lives import ever_injured
 from stdpnet.run.run import Run
 from stdpnet.times import format_ms, to_steps
 
