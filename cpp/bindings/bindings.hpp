@@ -55,5 +55,6 @@ void bind_wiring(py::module_& module);
 void bind_engine(py::module_& module);
 void bind_circuits(py::module_& module);
 void bind_patterns(py::module_& module);
+void bind_activity(py::module_& module);
 
 }  // namespace stdpnet

@@ -4,6 +4,7 @@
 #include "circuits/reciprocity.hpp"
 #include "circuits/shuffler.hpp"
 #include "circuits/synapses.hpp"
+#include "circuits/triads.hpp"
 
 namespace stdpnet {
 namespace {
@@ -103,6 +104,16 @@ void bind_measures(py::module_& module) {
       [](const Offsets& offsets, const Ids& targets) {
         const Graph graph = checked_graph(offsets, targets);
         return without_gil([&] { return count_mutual_pairs(graph); });
+      },
+      "offsets"_a, "targets"_a);
+  module.def(
+      "count_ties",
+      [](const Offsets& offsets, const Ids& targets) {
+        const Graph graph = checked_graph(offsets, targets);
+        const TieCounts counts = without_gil([&] { return count_ties(graph); });
+        using Table = py::array_t<std::int64_t>;
+        return std::tuple(Table(3, counts.ties.data()), Table({3, 3}, counts.wedges.data()),
+                          Table({3, 3, 3}, counts.triangles.data()));
       },
       "offsets"_a, "targets"_a);
 }

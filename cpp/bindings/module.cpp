@@ -12,4 +12,5 @@ PYBIND11_MODULE(_core, module) {
   stdpnet::bind_engine(module);
   stdpnet::bind_circuits(module);
   stdpnet::bind_patterns(module);
+  stdpnet::bind_activity(module);
 }
