@@ -107,3 +107,8 @@ def test_bad_settings_write_nothing(settings, message):
 def test_the_manual_lists_every_setting():
     manual = (Path(__file__).parents[1] / "docs/settings.md").read_text()
     assert [name for name in Config.model_fields if f"`{name}`" not in manual] == []
+
+
+@pytest.mark.parametrize("text", ["10:20", "10:20:30"])
+def test_numbers_with_colons_are_no_time_of_day(text):
+    assert parse_assignments([f"electrodes={text}"], Config.model_fields) == {"electrodes": text}

@@ -1,5 +1,6 @@
 """The kinds of value that settings hold, and plain messages for bad ones."""
 
+import datetime
 import tomllib
 from collections.abc import Collection, Iterable, Mapping
 from typing import Annotated, Any, ClassVar, Self
@@ -89,13 +90,19 @@ def parse_assignments(assignments: Iterable[str], known: Collection[str]) -> dic
         key, equals, text = assignment.partition("=")
         if not equals:
             raise InputError(f"--set {assignment} has no value. Write it as key=value.")
-        try:
-            settings[key] = tomllib.loads(f"value = {text}")["value"]
-        except ValueError, RecursionError:
-            settings[key] = text.strip()
+        settings[key] = _as_value(text)
     settings = normalise_keys(settings)
     check_keys(settings, known)
     return settings
+
+
+def _as_value(text: str) -> Any:
+    try:
+        value = tomllib.loads(f"value = {text}")["value"]
+    except ValueError, RecursionError:
+        return text.strip()
+    # From Python 3.15 on, TOML takes a pair such as 10:20 for a time of day.
+    return text.strip() if isinstance(value, datetime.time) else value
 
 
 class Settings(pydantic.BaseModel):
