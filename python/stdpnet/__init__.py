@@ -20,6 +20,7 @@ _HOMES = {
     "find_patterns": "patterns.search",
     "load": "run.loading",
     "load_study": "experiments.study",
+    "load_sweep": "experiments.sweep_results",
     "read_spikes": "run.reading",
     "resume": "run.batch",
     "simulate": "run.batch",
@@ -38,6 +39,7 @@ if TYPE_CHECKING:
     from stdpnet.experiments.drift.experiment import drift as drift
     from stdpnet.experiments.study import load_study as load_study
     from stdpnet.experiments.sweep import sweep as sweep
+    from stdpnet.experiments.sweep_results import load_sweep as load_sweep
     from stdpnet.patterns.search import find_patterns as find_patterns
     from stdpnet.run.analysis import stimulus_dependent_units as stimulus_dependent_units
     from stdpnet.run.batch import resume as resume

@@ -1,5 +1,6 @@
 """Small tables of results, for the terminal and the report."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 
@@ -18,3 +19,12 @@ class Section:
 
 def number(value: float | None, style: str = ".3g") -> str:
     return "n/a" if value is None or value != value else format(value, style)
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
+def listing(items: Sequence[str]) -> str:
+    """As in "a, b and c"."""
+    return " and ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))

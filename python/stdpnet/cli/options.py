@@ -40,6 +40,9 @@ At = Annotated[
 ]
 Area = Annotated[str | None, Option(help="One area of a run that has several.", metavar="NAME")]
 OutFile = Annotated[Path, Option("--out", help="The file to write.")]
+Outcomes = Annotated[
+    list[str] | None, Option(help="A sweep's outcome to show. Repeatable.", metavar="OUTCOME")
+]
 UnitChoice = Annotated[
     str | None,
     Option("--units", help="si, input, excitatory, inhibitory, all, or ids such as 3,5,8."),

@@ -4,6 +4,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from stdpnet.cli import options
+from stdpnet.errors import InputError
 from stdpnet.plots.registry import KINDS
 
 _STILLS = ", ".join(name for name, kind in KINDS.items() if not kind.movie)
@@ -21,10 +22,15 @@ def plot(
     units: options.UnitChoice = None,
     area: options.Area = None,
     pattern: Annotated[int | None, Option(help="Which pattern to draw, counting from 1.")] = None,
-    x: Annotated[
-        str | None, Option(help="A sweep's setting to plot against; size by default.")
+    x: Annotated[str | None, Option(help="The setting of a sweep to plot against.")] = None,
+    y: options.Outcomes = None,
+    by: Annotated[
+        str | None, Option(help="The setting of a sweep that gets the lines, or a map's rows.")
     ] = None,
-    y: Annotated[list[str] | None, Option(help="A sweep's outcome to plot. Repeatable.")] = None,
+    where: Annotated[
+        list[str] | None,
+        Option(help="Only a sweep's runs with this value. Repeatable.", metavar="KEY=VALUE"),
+    ] = None,
     force: options.Force = False,
     as_json: options.Json = False,
 ) -> None:
@@ -32,4 +38,12 @@ def plot(
     from stdpnet.plots import save
 
     given = options.given(start=start, stop=stop, at=at, units=units, pattern=pattern, x=x, y=y)
+    given |= options.given(by=by, where=where and dict(map(_key_and_value, where)))
     options.show_file(as_json, save(file, kind, out, force=force, area=area, **given))
+
+
+def _key_and_value(text: str) -> tuple[str, str]:
+    key, equals, value = text.partition("=")
+    if not equals:
+        raise InputError(f"--where {text} has no value. Write it as key=value.")
+    return key, value

@@ -1,16 +1,21 @@
 """An experiment's folder, and the table in it."""
 
 import re
+import sys
 from collections.abc import Sequence
 from pathlib import Path
 
 import pandas as pd
 
 from stdpnet.errors import InputError
-from stdpnet.files import check_writable, new_file, paths_in, writing
+from stdpnet.files import check_writable, new_file, paths_in, reading, writing
 from stdpnet.jobs.job import OUTCOMES
 
 TABLE = "table.csv"
+SUMMARY = "summary.csv"
+TESTS = "tests.csv"
+_FORMULA = r"[=+\-@\t\r]"
+"""A spreadsheet would run text that starts like this."""
 # Version 0.2.0 did not mark its folders, but the names of its jobs show whose they are.
 _JOB_NAMES = {
     "sweep": r"(size\d+|\d+areas)-seed\d+",
@@ -39,7 +44,38 @@ def claim(folder: Path, kind: str, products: Sequence[str], force: bool, inputs:
         (folder / OUTCOMES / f".{kind}").touch()
 
 
-def save_table(table: pd.DataFrame, folder: Path) -> None:
-    with new_file(folder / TABLE, force=True) as scratch:
-        # A spreadsheet would run text that starts like a formula.
-        table.replace(r"^([=+\-@\t\r])", r"'\1", regex=True).to_csv(scratch, index=False)
+def claim_extra(path: Path, force: bool, inputs: object) -> bool:
+    """Whether a file that a sweep can do without is ours to write. If it is not, says so.
+
+    Earlier versions did not write these, so the folder may have a user's file of the same name.
+    """
+    mark = path.parent / OUTCOMES / f".wrote-{path.name}"
+    try:
+        check_writable(path, force or mark.exists(), paths_in(inputs))
+    except InputError as error:
+        print(f"The sweep did not write its {path.name}. {error}", file=sys.stderr)
+        return False
+    with writing(mark):
+        mark.touch()
+    return True
+
+
+def save_table(table: pd.DataFrame, folder: Path, name: str = TABLE) -> None:
+    with new_file(folder / name, force=True) as scratch:
+        table.replace(f"^({_FORMULA})", r"'\1", regex=True).to_csv(scratch, index=False)
+
+
+def read_table(path: Path) -> pd.DataFrame:
+    """What `save_table` wrote. Only an empty cell is missing, as an area may be named NA."""
+    with reading(path):
+        try:
+            table = pd.read_csv(
+                path,
+                encoding="utf-8-sig",
+                keep_default_na=False,
+                na_values=[""],
+                low_memory=False,
+            )
+        except (pd.errors.ParserError, pd.errors.EmptyDataError) as error:
+            raise InputError(f"{path} is not a sweep's table: {error}") from error
+    return table.replace(f"^'({_FORMULA})", r"\1", regex=True)

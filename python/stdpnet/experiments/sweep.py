@@ -10,10 +10,11 @@ import numpy as np
 import pandas as pd
 
 from stdpnet.errors import InputError
-from stdpnet.experiments.folder import TABLE, claim, save_table
+from stdpnet.experiments.folder import SUMMARY, TABLE, TESTS, claim, claim_extra, save_table
 from stdpnet.experiments.own_arrays import ARRAY_SETTINGS
 from stdpnet.experiments.plan import read_plan
 from stdpnet.experiments.spiking_job import spiking_job
+from stdpnet.experiments.sweep_results import Sweep
 from stdpnet.files import PathLike
 from stdpnet.jobs.job import Job
 from stdpnet.jobs.runner import Runner
@@ -41,7 +42,8 @@ def sweep(
     keep = plan.keep_runs if keep_runs is None else keep_runs
     runner = Runner(workers, scheduler, progress)
     anchored = [anchor_stimulus_files(laid_over({}, named), plan.folder) for named in plan.jobs]
-    claim(folder, "sweep", [TABLE], force, inputs=[description, anchored])
+    inputs = [description, anchored]
+    claim(folder, "sweep", [TABLE], force, inputs)
 
     jobs: list[Job | InputError] = []
     for settings in anchored:
@@ -54,7 +56,15 @@ def sweep(
     finally:
         table = _table(_shown(plan.jobs), [_rows(job, runner, keep) for job in jobs])
         save_table(table, folder)
+        _save_statistics(Sweep(table), folder, force, inputs)
     return table
+
+
+def _save_statistics(results: Sweep, folder: Path, force: bool, inputs: object) -> None:
+    if claim_extra(folder / SUMMARY, force, inputs):
+        save_table(results.summary(list(results.measured)), folder, SUMMARY)
+    if claim_extra(folder / TESTS, force, inputs):
+        save_table(results.tests(), folder, TESTS)
 
 
 def _table(settings: list[dict[str, Any]], rows: list[list[dict[str, Any]]]) -> pd.DataFrame:

@@ -11,23 +11,30 @@ from stdpnet import plots
 from stdpnet.errors import InputError, choose
 from stdpnet.experiments.folder import TABLE
 from stdpnet.experiments.study import RESULTS, Study, load_study
+from stdpnet.experiments.sweep_results import Sweep, is_sweep, load_sweep
 from stdpnet.files import PathLike, new_file
 from stdpnet.patterns.results import Patterns
 from stdpnet.plots.registry import KINDS
-from stdpnet.plots.sweeps import read_table
 from stdpnet.run.loading import load
 from stdpnet.run.patterns import search_files
 from stdpnet.run.reading import as_run, listed
 from stdpnet.run.run import Run
 
 _SEARCH_OPTIONS = ("start", "stop", "units")
-_SOURCES = {Run: "run", Patterns: "patterns", pd.DataFrame: "sweep"}
+_SOURCES = {Run: "run", Patterns: "patterns", pd.DataFrame: "sweep", Sweep: "sweep"}
+_MARGIN = 1.8
+"""In inches, for a legend beside the panels."""
 
 
 def figure(source: Any, kind: str, **options: Any) -> tuple[Figure, Any]:
     """A figure that pyplot does not know of, and what the plot returned."""
-    canvas = Figure(KINDS[kind].inches, layout="constrained")
-    return canvas, getattr(plots, KINDS[kind].function)(source, canvas.subplots(), **options)
+    entry = KINDS[kind]
+    canvas = Figure(entry.inches, layout="constrained")
+    drawn = getattr(plots, entry.function)(source, canvas.subplots(), **options)
+    if entry.grows:
+        rows, columns = drawn[0].get_gridspec().get_geometry()
+        canvas.set_size_inches(entry.inches[0] * columns + _MARGIN, entry.inches[1] * rows + 0.3)
+    return canvas, drawn
 
 
 def check_name(kind: str, path: Path) -> None:
@@ -65,9 +72,11 @@ def save(
 
 
 def in_area(source: Any, area: str | None) -> Any:
-    """One area of a run or of its file. Without an area, the source as it is."""
+    """One area of a run or a sweep, or of its file. Without an area, the source as it is."""
     if area is None:
         return source
+    if is_sweep(source):
+        return load_sweep(source).where({"area": area})
     if not isinstance(source, (Study, *_SOURCES)):
         source = as_run(listed(source), None)
     if not isinstance(source, Run):
@@ -81,6 +90,8 @@ def files_of(source: Any) -> list[Path | None]:
         return [source.path]
     if isinstance(source, Study):
         return [source.folder and source.folder / RESULTS]
+    if isinstance(source, Sweep):
+        return [source.file]
     if isinstance(source, Patterns | pd.DataFrame):
         return []
     return [file for path in listed(source) for file in (path, path / RESULTS, path / TABLE)]
@@ -91,8 +102,10 @@ def _opened(source: Any, kind: str, search: dict[str, Any]) -> Any:
     needed = "run" if KINDS[kind].source == "areas" else KINDS[kind].source
     if needed == "patterns" and isinstance(source, Run):
         return source.patterns(**search)
+    if needed == "run" and is_sweep(source):
+        raise InputError(f"The {kind} plot is of one run. For a sweep, draw sweep or sweep-map.")
     if not isinstance(source, (Study, *_SOURCES)):
-        readers: dict[str, Any] = {"run": load, "patterns": search_files, "sweep": read_table}
+        readers: dict[str, Any] = {"run": load, "patterns": search_files, "sweep": load_sweep}
         source = readers.get(needed, load_study)(source, **search)
     given = next((name for held, name in _SOURCES.items() if isinstance(source, held)), None)
     given = given or source.kind

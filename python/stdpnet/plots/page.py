@@ -1,17 +1,21 @@
-"""One self-contained HTML page about a run or a study."""
+"""One self-contained HTML page about a run, a sweep or a study."""
 
 import base64
 import io
 from pathlib import Path
 from typing import Any
 
+import pandas as pd
 from jinja2 import Environment, PackageLoader
 
 from stdpnet import __version__
 from stdpnet.errors import InputError
+from stdpnet.experiments import sweep_words
+from stdpnet.experiments.factors import AREA
 from stdpnet.experiments.study import Study, is_study, load_study
+from stdpnet.experiments.sweep_results import Outcomes, Sweep, is_sweep, load_sweep
 from stdpnet.files import PathLike, new_file
-from stdpnet.plots import description
+from stdpnet.plots import description, glossary
 from stdpnet.plots.kinds import figure, files_of, in_area
 from stdpnet.plots.registry import KINDS
 from stdpnet.run.between import between_areas
@@ -24,31 +28,49 @@ from stdpnet.times import format_ms
 
 
 def report(
-    source: Run | Study | PathLike,
+    source: Run | Study | Sweep | pd.DataFrame | PathLike,
     out: PathLike,
     *,
     force: bool = False,
     patterns: bool = True,
     area: str | None = None,
+    y: Outcomes = None,
 ) -> Path:
     """Writes the settings, findings and figures. A run's pattern search is a short one.
 
     A run with areas gets a chapter for each and one between them, unless one `area` is named.
+    `y` chooses a sweep's outcomes.
     """
-    if not isinstance(source, Run | Study):
-        source = load_study(source) if is_study(source) else load(source)
-    subject = in_area(source, area)
+    subject = in_area(_opened(source), area)
+    if y is not None and not isinstance(subject, Sweep):
+        raise InputError("--y chooses the outcomes of a sweep, so it needs a sweep's folder.")
     with new_file(out, force, files_of(subject)) as scratch:
         if isinstance(subject, CoupledRun):
             whole = _about_areas(subject, patterns)
         elif isinstance(subject, Run):
             whole = _about_run(subject, patterns)
+        elif isinstance(subject, Sweep):
+            whole = _about_sweep(subject, y)
         else:
             whole = _about_study(subject)
         pages = Environment(loader=PackageLoader("stdpnet.plots", "."), autoescape=True)
         page = pages.get_template("page.html").render(whole=whole, version=__version__)
         scratch.write_text(page, encoding="utf-8", errors="replace")
     return Path(out)
+
+
+def _opened(source: Run | Study | Sweep | pd.DataFrame | PathLike) -> Run | Study | Sweep:
+    if isinstance(source, Run | Study | Sweep):
+        return source
+    if isinstance(source, pd.DataFrame):
+        return load_sweep(source)
+    if is_study(source):
+        return load_study(source)
+    if is_sweep(source):
+        return load_sweep(source)
+    if Path(source).is_dir():
+        raise InputError(f"{source} is not the folder of a sweep or a study. Name one, or a run.")
+    return load(source)
 
 
 def _about_areas(run: CoupledRun, patterns: bool) -> dict[str, Any]:
@@ -112,10 +134,28 @@ def _about_study(study: Study) -> dict[str, Any]:
     }
 
 
-def _figures(source: Any, drawn_from: str) -> list[dict[str, Any]]:
+def _about_sweep(sweep: Sweep, y: Outcomes) -> dict[str, Any]:
+    has_a_map = len({each.name for each in sweep.factors} - {AREA}) > 1
+    figures = _figures(sweep, "sweep", optional=has_a_map, y=y) if sweep.seeds else []
+    return {
+        "name": f"The sweep in {sweep.file.absolute().parent.name}" if sweep.file else "A sweep",
+        "opening": sweep_words.findings(sweep, y),
+        "description": sweep_words.design(sweep),
+        "warnings": list(sweep_words.cautions(sweep)),
+        "figures_first": True,
+        "sections": sweep_words.sections(sweep, y),
+        "figures": figures,
+        "terms": glossary.of_a_sweep(sweep.outcomes(y), has_tests=sweep.seeds > 1),
+        "settings": sweep.fixed,
+    }
+
+
+def _figures(
+    source: Any, drawn_from: str, optional: bool = True, **options: Any
+) -> list[dict[str, Any]]:
     figures: list[dict[str, Any]] = []
     for name, kind in KINDS.items():
-        if kind.source != drawn_from or kind.movie:
+        if kind.source != drawn_from or kind.movie or (kind.optional and not optional):
             continue
         caption = kind.caption
         if drawn_from == "run":
@@ -123,12 +163,13 @@ def _figures(source: Any, drawn_from: str) -> list[dict[str, Any]]:
                 continue
             caption = description.caption_of(kind, source)
         try:
-            canvas, _ = figure(source, name)
+            canvas, _ = figure(source, name, **options)
         except InputError as error:
             figures.append({"caption": f"{caption} Not drawn: {error}"})
             continue
         png = io.BytesIO()
         canvas.savefig(png, format="png", dpi=130)
         text = base64.b64encode(png.getvalue()).decode()
-        figures.append({"caption": caption, "png": text, "width": round(78 * kind.inches[0])})
+        width = round(78 * canvas.get_figwidth())
+        figures.append({"caption": caption, "png": text, "width": width})
     return figures

@@ -14,7 +14,9 @@ class Kind(NamedTuple):
     continuous_caption: str | None = None
     """For a run with continuous weights, if the other caption speaks of levels."""
     optional: bool = False
-    """A report leaves it out if the run has nothing of the kind."""
+    """A report leaves it out if the run or the sweep has nothing of the kind."""
+    grows: bool = False
+    """The `inches` are those of one panel, and the data decide how many there are."""
 
 
 _ENTRIES = (
@@ -69,8 +71,12 @@ _ENTRIES = (
          "Spikes around the occurrences of the first pattern, sorted by delay."),
     Kind("pattern_onsets", "patterns", "patterns", (7, 3.6),
          "When the first pattern occurred."),
-    Kind("sweep", "sweeps", "sweep", (13, 3.6),
-         "Outcomes against one setting."),
+    Kind("sweep", "sweeps", "sweep", (3.9, 3.3),
+         "The outcomes against what was varied. A point that rests on fewer seeds than the others "
+         "has their number, n, beside it.", grows=True),
+    Kind("sweep_map", "sweeps", "sweep", (4.3, 3.3),
+         "The mean outcomes against two settings at once. A grey cell has no value.",
+         optional=True, grows=True),
     Kind("decay_accuracy", "decay", "decay", (14, 3.6),
          "Accuracy after each decay and each retraining, as mean ± SD. The dotted line is chance."),
     Kind("decay_cka", "decay", "decay", (14, 9.36),
