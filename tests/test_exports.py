@@ -132,5 +132,5 @@ def test_an_export_states_what_was_recorded(to, capsys):
         np.testing.assert_allclose(stdpnet.read_spikes(path).windows, windows)
         with h5py.File(path) as file:
             assert list(file["units/id" if to == "nwb" else "observed/node_ids"]) == units
-    with pytest.raises(InputError, match="--at only says"):
-        run.export(to, "other", at="0s")
+    with pytest.raises(InputError, match="no synapses stored" if to == "nwb" else "--at only says"):
+        run.export(to, "other", at="1s")

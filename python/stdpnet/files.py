@@ -7,8 +7,8 @@ import sys
 import tempfile
 import tomllib
 import traceback
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
 from importlib import import_module
 from pathlib import Path
 from typing import Any
@@ -131,18 +131,35 @@ def unused_name(stem: str, suffix: str) -> Path:
 @contextmanager
 def new_file(path: PathLike, force: bool, inputs: Iterable[PathLike | None] = ()) -> Iterator[Path]:
     """Yields a scratch path that takes the file's name only once it has been written whole."""
-    path = Path(path)
-    check_writable(path, force, inputs)
-    scratch = path.with_name(f".partial-{os.urandom(6).hex()}{path.suffix}")
-    try:
+    with new_files([Path(path)], force, list(inputs)) as [scratch]:
         yield scratch
-        _sync(scratch)
-        publish(scratch, path, force)
+
+
+@contextmanager
+def new_files(
+    paths: Sequence[Path], force: bool, inputs: Sequence[PathLike | None] = ()
+) -> Iterator[list[Path]]:
+    """As `new_file`, for files that belong together. None takes its name before all are whole."""
+    for path in paths:
+        check_writable(path, force, inputs)
+    scratches = [path.with_name(f".partial-{os.urandom(6).hex()}{path.suffix}") for path in paths]
+    try:
+        yield scratches
+        for scratch in scratches:
+            _sync(scratch)
+        with ExitStack() as undo:
+            for scratch, path in zip(scratches, paths, strict=True):
+                is_new = not os.path.lexists(path)
+                publish(scratch, path, force)
+                if is_new:
+                    undo.callback(path.unlink)
+            undo.pop_all()
     except Exception as error:
-        _raise_if_full(error, path)
+        _raise_if_full(error, paths[0])
         raise
     finally:
-        scratch.unlink(missing_ok=True)
+        for scratch in scratches:
+            scratch.unlink(missing_ok=True)
 
 
 def publish(draft: Path, path: Path, force: bool) -> None:

@@ -1,21 +1,16 @@
-"""Writes units and synapses as GraphML, CSV and SONATA."""
+"""Writes units and synapses as GraphML and CSV."""
 
 from pathlib import Path
 from typing import Any
 
-import h5py
-import numpy as np
 from numpy.typing import NDArray
 
 from stdpnet.circuits.graph import Synapses
-from stdpnet.spikes.hdf5 import create_hdf5
-from stdpnet.spikes.sonata import POPULATION, mark_as_sonata
 
 type Attributes = dict[str, NDArray[Any]]
 
 _EDGES_AT_ONCE = 100_000
 _GRAPHML_TYPES = {"b": "boolean", "i": "int", "u": "int", "f": "double"}
-_SONATA_RESERVED = {"weight": "syn_weight", "delay": "delay"}
 
 
 def write_edge_csv(
@@ -48,47 +43,3 @@ def write_graphml(
 
 def _data_template(attributes: Attributes) -> str:
     return "".join(f'<data key="{name}">{{}}</data>' for name in attributes)
-
-
-def write_sonata_network(
-    synapses: Synapses, nodes: NDArray[Any], attributes: Attributes, path: Path
-) -> None:
-    """Nodes and edges in one file. A node's id is its position, so every unit is written."""
-    with create_hdf5(path) as file:
-        mark_as_sonata(file)
-        _population(file, "node", synapses.unit_count, attributes)["node_id"] = np.arange(
-            synapses.unit_count, dtype=np.uint64
-        )
-        edges = _population(file, "edge", len(synapses), _sonata_attributes(synapses))
-        ends = ("source", "target", synapses.pre), ("target", "source", synapses.post)
-        for end, other, ids in ends:
-            edges[f"{end}_node_id"] = ids.astype(np.uint64)
-            edges[f"{end}_node_id"].attrs["node_population"] = POPULATION
-            _index(edges.create_group(f"indices/{end}_to_{other}"), ids, synapses.unit_count)
-
-
-def _sonata_attributes(synapses: Synapses) -> Attributes:
-    attributes = synapses.attributes()
-    for name, reserved in _SONATA_RESERVED.items():
-        if name in attributes:
-            attributes[reserved] = attributes.pop(name).astype(np.float32)
-    return attributes
-
-
-def _population(file: h5py.File, kind: str, count: int, attributes: Attributes) -> h5py.Group:
-    group = file.create_group(f"{kind}s/{POPULATION}")
-    group[f"{kind}_type_id"] = group[f"{kind}_group_id"] = np.zeros(count, np.uint32)
-    group[f"{kind}_group_index"] = np.arange(count, dtype=np.uint64)
-    for name, values in attributes.items():
-        group[f"0/{name}"] = values.astype(np.int8) if values.dtype == bool else values
-    return group
-
-
-def _index(group: h5py.Group, ids: NDArray[Any], node_count: int) -> None:
-    """For each node, the ranges of consecutive edges that end at it."""
-    starts = np.flatnonzero(np.diff(ids, prepend=-1))
-    order = np.argsort(ids[starts], kind="stable")
-    ranges = np.stack([starts, np.append(starts, len(ids))[1:]], axis=1)
-    bounds = ids[starts][order].searchsorted(np.arange(node_count + 1))
-    group["range_to_edge_id"] = ranges[order].astype(np.uint64)
-    group["node_id_to_ranges"] = np.stack([bounds[:-1], bounds[1:]], axis=1).astype(np.uint64)

@@ -1,24 +1,16 @@
-"""The units tables and trials of NWB files. Reading needs only h5py."""
+"""Reads the units tables and trials of NWB files. That needs only h5py."""
 
-import uuid
-from collections.abc import Iterable
 from dataclasses import replace
-from datetime import UTC, datetime
-from pathlib import Path
-from typing import Any
 
 import h5py
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
-from stdpnet import __version__
-from stdpnet.errors import InputError, import_extra
-from stdpnet.spikes.hdf5 import create_hdf5
+from stdpnet.errors import InputError
 from stdpnet.spikes.labels import some
 from stdpnet.spikes.options import Options
 from stdpnet.spikes.part import Part
 from stdpnet.spikes.stretches import Stretches
-from stdpnet.spikes.trains import SpikeTrains
 from stdpnet.times import scale_to_ms
 
 
@@ -96,55 +88,3 @@ def _are_sound(periods: NDArray[np.float64], kind: str, options: Options) -> NDA
     if not sound.all():
         options.notes.append(f"Left out {(~sound).sum():,} {kind} with no stop after their start.")
     return np.asarray(sound)
-
-
-def write_nwb(
-    windows: Iterable[SpikeTrains],
-    covered: SpikeTrains,
-    path: Path,
-    living_until: ArrayLike = np.inf,
-) -> None:
-    """Writes whole columns: row by row is far slower.
-
-    The observation of each of the covered units ends at `living_until`, in ms.
-    """
-    pynwb = import_extra("pynwb", "nwb")
-    table = import_extra("hdmf.common", "nwb")
-    pieces = []
-    ids = np.asarray(covered.observed_units)
-    totals = np.zeros(ids.max(initial=0) + 1, np.int64)
-    for window in windows:
-        counts = np.bincount(window.units, minlength=len(totals))
-        totals += counts
-        order = np.argsort(window.units.astype(np.min_scalar_type(len(counts))), kind="stable")
-        pieces.append((window.times[order] / 1000, counts))
-    if not totals.sum():
-        raise InputError("There are no spikes to write.")
-
-    seconds = np.empty(totals.sum())
-    free = totals.cumsum() - totals
-    while pieces:
-        times, counts = pieces.pop(0)
-        shifts = np.repeat(free - counts.cumsum() + counts, counts)
-        seconds[shifts + np.arange(len(times))] = times
-        free += counts
-
-    def ragged(name: str, description: str, values: NDArray[Any], counts: NDArray[Any]) -> Any:
-        data = table.VectorData(name=name, description=description, data=values)
-        ends = counts.cumsum(dtype=np.uint64)
-        return [data, table.VectorIndex(name=f"{name}_index", data=ends, target=data)]
-
-    periods = np.tile(covered.windows, (len(ids), 1, 1))
-    periods[..., 1] = np.minimum(periods[..., 1], np.reshape(living_until, (-1, 1)))
-    is_lived = periods[..., 0] < periods[..., 1]
-    observed, windows_each = periods[is_lived] / 1000, is_lived.sum(axis=1)
-    columns = ragged("spike_times", "Spike times in seconds.", seconds, totals[ids])
-    columns += ragged("obs_intervals", "When spikes were recorded.", observed, windows_each)
-    session = pynwb.NWBFile(
-        session_description=f"Simulated by stdpnet {__version__}.",
-        identifier=str(uuid.uuid4()),
-        session_start_time=datetime.now(UTC),
-        units=pynwb.misc.Units(name="units", id=ids, columns=columns, resolution=0.001),
-    )
-    with create_hdf5(path) as file, pynwb.NWBHDF5IO(file=file, mode="w") as writer:
-        writer.write(session)

@@ -1,7 +1,6 @@
 """Gathers what the template needs to know of a run."""
 
 from collections import defaultdict
-from contextlib import ExitStack
 from itertools import pairwise
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -12,7 +11,7 @@ import numpy as np
 from stdpnet import __version__
 from stdpnet.circuits.graph import Synapses
 from stdpnet.errors import InputError
-from stdpnet.files import new_file
+from stdpnet.files import new_files
 from stdpnet.run.run import Run
 from stdpnet.run.to_brian2.archive import Archive, is_uniform, literal
 from stdpnet.run.to_brian2.injuries import Blow, injuries_until
@@ -61,17 +60,11 @@ def write_script(run: Run, out: Path, force: bool, stop: str | None) -> None:
     )
     templates.filters |= {"literal": literal, "quoted": ascii}
     template = templates.get_template("script.jinja")
-    beside = out.with_suffix(".npz")
-    with ExitStack() as undo:
-        with new_file(out, force, inputs=[run.path]) as script:
-            with (
-                new_file(beside, force, inputs=[run.path]) as arrays,
-                ZipFile(arrays, "w", ZIP_DEFLATED, compresslevel=1) as file,
-            ):
-                parts = _parts(run, steps, Archive(file))
-                script.write_text(template.render(parts), encoding="utf-8")
-            undo.callback(beside.unlink)  # The arrays must not stay without their script.
-        undo.pop_all()
+    with (
+        new_files([out, out.with_suffix(".npz")], force, [run.path]) as [script, arrays],
+        ZipFile(arrays, "w", ZIP_DEFLATED, compresslevel=1) as file,
+    ):
+        script.write_text(template.render(_parts(run, steps, Archive(file))), encoding="utf-8")
 
 
 def _parts(run: Run, stop: int, archive: Archive) -> dict[str, Any]:
