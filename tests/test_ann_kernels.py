@@ -57,6 +57,7 @@ def test_the_cache_serves_until_a_called_function_changes():
         assert python("-m", "kernels.caller") == [value, hits]
 
 
+@pytest.mark.filterwarnings("ignore:This process .* is multi-threaded")
 def test_a_forked_pool_trains_as_its_parent_does():
     expected = list(map(trained_digest, SHAPES))
     with multiprocessing.get_context("fork").Pool(1) as pool:

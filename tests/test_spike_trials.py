@@ -123,7 +123,7 @@ def write_nwb(units, trials=(), invalid=(), name="a.nwb"):
 
 
 def test_nwb_spikes_outside_trials_are_kept():
-    write_nwb([{"spike_times": [0.5, 1.5, 2.0, 5.5, 7]}], [(1, 2), (3, 4), (5, 6)])
+    write_nwb([{"spike_times": [0.5, 1.5, 2.0, 5.5, 7.0]}], [(1, 2), (3, 4), (5, 6)])
     assert stretches_of(read_spikes("a.nwb")) == [
         (500, 1000, 0, ""),
         (1000, 2000, 0, "0"),
