@@ -262,7 +262,9 @@ void Search::assess_hits(Batch& batch) {
   std::ranges::sort(hits, {}, [](const Hit& hit) {
     return std::tuple(hit.pattern, -hit.log_p_bound, hit.added);
   });
-  hits.erase(std::ranges::unique(hits, {}, &Hit::pattern).begin(), hits.end());
+  // Clang 14 cannot compile std::ranges::unique.
+  const auto same_pattern = [](const Hit& a, const Hit& b) { return a.pattern == b.pattern; };
+  hits.erase(std::unique(hits.begin(), hits.end(), same_pattern), hits.end());
   std::ranges::stable_sort(hits, {}, &Hit::log_p_bound);
   for (const Hit& hit : hits) {
     if (has_room() && !links_.cover(hit.pattern)) assess(batch, hit);
