@@ -131,7 +131,7 @@ def _put_state(state: _core.NetworkState, drafts: Recording) -> None:
 def restore(network: Network, storage: Section, watched: Watched) -> None:
     """Wires an empty network as the file last saved it. `share_deaths` must follow."""
     model, step = network.model, reader.steps(storage)
-    check_shapes(storage, reader.snapshot_steps(storage, model.config))
+    check_shapes(storage, model.config, reader.snapshot_steps(storage, model.config))
     network.skip_to(step)
     network.has_begun = schema.CHECKPOINT in storage
     network.died_at = reader.died_at(storage)

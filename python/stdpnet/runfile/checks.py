@@ -1,5 +1,6 @@
 """Checks that a run file's arrays fit one another. Checksums cannot show that."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -8,23 +9,30 @@ from numpy.typing import NDArray
 from stdpnet import _core
 from stdpnet.runfile import schema
 from stdpnet.runfile.sections import Section
+from stdpnet.spiking.config import Config
+from stdpnet.spiking.electrodes import channel_names
 from stdpnet.spiking.model import INHIBITORY
+from stdpnet.spiking.stimuli import NO_EVENTS
 
 
-def check_shapes(storage: Section, snapshots: list[int]) -> None:
+def expect_shape(contents: schema.Contents, kind: str, shape: tuple[int, ...], *names: str) -> None:
+    """Of those of the arrays that are there."""
+    for name in filter(contents.__contains__, names):
+        array = contents[name]
+        fits = array.shape == shape and array.dtype.kind == kind
+        contents.require(fits, f"{name} has the wrong shape or type")
+
+
+def check_rows(contents: schema.Contents, rows: str, sources: int) -> None:
+    expect_shape(contents, "i", (sources + 1,), f"{rows}/offsets")
+    count = len(contents[f"{rows}/post"])
+    for column, dtype in {"post": np.uint32, **schema.COLUMNS}.items():
+        expect_shape(contents, np.dtype(dtype).kind, (count,), f"{rows}/{column}")
+
+
+def check_shapes(storage: Section, config: Config, snapshots: list[int]) -> None:
     """Reads no data."""
-
-    def expect(kind: str, shape: tuple[int, ...], *names: str) -> None:
-        for name in filter(storage.__contains__, names):
-            array = storage[name]
-            fits = array.shape == shape and array.dtype.kind == kind
-            storage.require(fits, f"{name} has the wrong shape or type")
-
-    def expect_rows(rows: str) -> None:
-        expect("i", (units + 1,), f"{rows}/offsets")
-        for column, dtype in {"post": np.uint32, **schema.COLUMNS}.items():
-            expect(np.dtype(dtype).kind, (len(storage[f"{rows}/post"]),), f"{rows}/{column}")
-
+    expect = partial(expect_shape, storage)
     units = len(storage[schema.INHIBITORY])
     samples = max(len(storage[schema.HISTORY_LEVELS]), 1)
     expect("b", (units,), schema.INHIBITORY, schema.IS_INPUT, schema.WAS_KILLED)
@@ -39,12 +47,28 @@ def check_shapes(storage: Section, snapshots: list[int]) -> None:
     for snapshot in schema.FIXED, *map(schema.snapshot, snapshots), *latest:
         expect("i", (units,), schema.spike_counts(snapshot))
         expect("f", (units,), schema.thresholds(snapshot))
-        expect_rows(snapshot)
+        check_rows(storage, snapshot, units)
         if (inhibitory := schema.rows(snapshot, INHIBITORY)) in storage:
-            expect_rows(inhibitory)
-    for name, width in (schema.BIRTH_COUNTS, 2), (schema.INJURIES, 3), (schema.PRUNINGS, 3):
+            check_rows(storage, inhibitory, units)
+    for name, kind, width in [
+        (schema.BIRTH_COUNTS, "i", 2),
+        (schema.BIRTH_PAIRS, "u", 2),
+        (schema.INJURIES, "i", 3),
+        (schema.PRUNINGS, "i", 3),
+        (schema.END_PRUNINGS, "i", 3),
+        (schema.FIELD, "f", len(channel_names(config))),
+        (schema.PROBED_POTENTIAL, "f", len(config.probe_units)),
+        (schema.PROBED_VALUE, "f", len(config.probe_synapses)),
+        (schema.PROBED_ACTIVATION, "u", len(config.probe_synapses)),
+    ]:
         if name in storage:
-            expect("i", (len(storage[name]), width), name)
+            expect(kind, (len(storage[name]), width), name)
+    for pulses in filter(storage.__contains__, (schema.PULSES, schema.PENDING_PULSES)):
+        for column, none in NO_EVENTS._asdict().items():
+            expect(none.dtype.kind, (len(storage[f"{pulses}/steps"]),), f"{pulses}/{column}")
+    if schema.AFFERENTS in storage:
+        arrays = storage.arrays_under(schema.AFFERENTS)
+        expect("i", (samples, 4), *(name for name in arrays if name.endswith("/levels")))
     if schema.INJURED in storage:
         injured = (len(storage[f"{schema.INJURED}/pre"]),)
         expect("i", injured, *(f"{schema.INJURED}/{name}" for name in ("pre", "post", "since")))

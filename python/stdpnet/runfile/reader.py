@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from stdpnet import _core
 from stdpnet.runfile import schema
-from stdpnet.runfile.checks import check_ids, check_offsets, check_targets
+from stdpnet.runfile.checks import check_ids, check_offsets, check_rows, check_targets
 from stdpnet.runfile.records import Births, Presentations, Probes, Prunings
 from stdpnet.runfile.schema import Contents
 from stdpnet.spikes.trains import SpikeTrains
@@ -60,8 +60,8 @@ def plastic_group(contents: Contents, step: int | None) -> str:
 
 def rows(contents: Contents, group: str, sources: int) -> Iterator[Rows]:
     units = len(contents[schema.INHIBITORY])
+    check_rows(contents, group, sources)
     offsets = contents[f"{group}/offsets"][:]
-    contents.require(offsets.shape == (sources + 1,), f"{group} does not have a row for each unit")
     further = (name for name in schema.COLUMNS if f"{group}/{name}" in contents)
     columns = {name: contents[f"{group}/{name}"] for name in ("post", *further)}
     check_offsets(contents, offsets, len(columns["post"]))
@@ -116,7 +116,9 @@ def steered_from(contents: Contents) -> int | None:
 def pulses(contents: Contents, group: str = schema.PULSES) -> Events:
     if f"{group}/steps" not in contents:
         return NO_EVENTS
-    return Events(*(contents[f"{group}/{column}"][:] for column in Events._fields))
+    events = Events(*(contents[f"{group}/{column}"][:] for column in Events._fields))
+    contents.require((events.steps[1:] >= events.steps[:-1]).all(), "its pulses are out of order")
+    return events
 
 
 def recorded_spike_count(contents: Contents) -> int:
@@ -180,9 +182,11 @@ def born_count(contents: Contents | Mapping[str, Any]) -> int:
 def births(contents: Contents) -> Births:
     if schema.BIRTH_COUNTS not in contents:
         return Births(*np.empty((3, 0), np.int64))
-    times = np.repeat(*contents[schema.BIRTH_COUNTS][:].T)
+    times, counts = contents[schema.BIRTH_COUNTS][:].T
     pairs = contents[schema.BIRTH_PAIRS][:]
-    contents.require(pairs.shape == (len(times), 2), "its births do not fit their counts")
+    fit = (counts >= 0).all() and counts.sum(dtype=float) == len(pairs)
+    contents.require(fit, "its births do not fit their counts")
+    times = times.repeat(counts)
     check_ids(contents, pairs, len(contents[schema.INHIBITORY]))
     pre, post = pairs.T.astype(np.int64)
     order = np.lexsort([post, pre, times])  # The core has them by delay.

@@ -95,7 +95,7 @@ class FileSource:
             return
         with self.open() as section:
             self._config = header.read_config(section)
-            check_shapes(section, reader.snapshot_steps(section, self._config))
+            check_shapes(section, self._config, reader.snapshot_steps(section, self._config))
             self._units = _units(section, self._config.size)
         self._protocol = None
         self._read_at = now

@@ -71,7 +71,10 @@ def as_entry(given: Mapping[str, Any], tables: Tables, time_unit: str | None) ->
 
 
 def _as_plain_value(value: Any) -> Any:
-    return value.tolist() if isinstance(value, np.ndarray | np.generic) else str(value)
+    if isinstance(value, np.ndarray | np.generic):
+        return value.tolist()
+    is_sequence = isinstance(value, range) or hasattr(value, "__array__")  # As pandas's are.
+    return np.asarray(value).tolist() if is_sequence else str(value)
 
 
 def name_stimulus(settings: Entry, tables: Tables, time_unit: str | None) -> Entry:

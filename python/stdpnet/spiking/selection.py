@@ -21,8 +21,11 @@ def checked_ids(units: Any, count: int, owner: str = "The network") -> NDArray[n
     if given.dtype == bool and given.shape != (count,):
         raise InputError(f"A mask needs one entry for each of the {count:,} units.")
     ids = np.ravel(unit_ids(given))
-    if ids.dtype.kind not in "iuf" or not ((ids >= 0) & (ids < count) & (ids % 1 == 0)).all():
-        raise InputError(f"{owner} has the units 0 to {count - 1}.")
+    known = f"{owner} has the units 0 to {count - 1}."
+    if ids.dtype.kind not in "iuf" or (ids != np.floor(ids)).any():
+        raise InputError(f"Name units by a list of ids, or by a mask. {known}")
+    if not ((ids >= 0) & (ids < count)).all():
+        raise InputError(known)
     return ids.astype(np.int64)
 
 
