@@ -54,3 +54,54 @@ def assert_same_run(first, second):
 def assert_same_spikes(first, second):
     np.testing.assert_array_equal(first.times, second.times)
     np.testing.assert_array_equal(first.units, second.units)
+
+
+def records(run):
+    """All that a run with any features hands out, by name."""
+    with run.held():
+        return _records(run)
+
+
+def _records(run):
+    found = {}
+
+    def note(name, record):
+        arrays = record.arrays() if hasattr(record, "arrays") else record._asdict()
+        found.update({f"{name}.{column}": array for column, array in arrays.items()})
+
+    for name in run.areas:
+        found |= {f"{name}.{key}": array for key, array in records(run.area(name)).items()}
+    for each in run.projections if run.areas else ():
+        for at in *(f"{step}ms" for step in run.area(each.target).snapshots[1:-1]), None:
+            note(f"{each} at {at}", run.projection(each.source, each.target, at))
+        if each.plastic:
+            note(str(each), run.projection_history(each.source, each.target))
+    if run.areas:
+        return found
+
+    config, spikes = run.config, run.spikes()
+    found |= {"spike times": spikes.times, "spike units": spikes.units}
+    for name in "history", "weight_history", "presentations", "units":
+        note(name, getattr(run, name))
+    methods = ["deaths", "injuries", "injured_synapses", "lifetimes", "stimulus"]
+    methods += ["prunings"] * config.record_prunings
+    methods += ["probes"] * bool(config.probe_units or config.probe_synapses)
+    methods += ["field"] * bool(config.record_field or config.electrodes)
+    for name in methods:
+        note(name, getattr(run, name)())
+    for at in *(f"{step}ms" for step in run.snapshots[1:-1]), None:
+        for name in "synapses", "fixed_synapses":
+            synapses = getattr(run, name)(at)
+            note(f"{name} at {at}", synapses)
+            found[f"weights of {name} at {at}"] = synapses.weight
+        for name in "thresholds", "spike_counts", "alive_at":
+            found[f"{name} at {at}"] = getattr(run, name)(at)
+    return {name: np.array(array) for name, array in found.items()}
+
+
+def assert_same_records(first, second):
+    """Of two runs, or of their `records`, to the bit."""
+    first, second = (each if isinstance(each, dict) else records(each) for each in (first, second))
+    assert first.keys() == second.keys()
+    for name, array in first.items():
+        np.testing.assert_array_equal(array, second[name], err_msg=name)

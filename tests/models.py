@@ -41,3 +41,29 @@ DELAYS = {
 
 def small(rule, delays="no delay", /, **settings):
     return SMALL | RULES[rule] | DELAYS[delays] | settings
+
+
+# Within 600 ms, each area loses units and synapses in every way.
+EVENTFUL = SMALL | {
+    "background_rate": 25,
+    "regrowth_rate": 6,
+    "record_prunings": True,
+    "record_field": True,
+    "electrodes": [(0, 9)],
+    "probe_units": [3, 50],
+    "snapshots": ["130ms", "400ms"],
+    "history_interval": "200ms",
+    "areas": {
+        "V1": RULES["threshold"] | {"delay": "3ms:20ms", "death_above": 50, "death_window": "40ms"},
+        "V2": RULES["scaling"] | {"inhibitory_rule": "vogels", "stim": "none"},
+    },
+    "projections": [
+        {"source": "V1", "target": "V2", "plastic": True, "delay": "2ms:9ms", "psp": 0.6},
+        {"source": "V2", "target": "V1", "plastic": True},
+    ],
+    "schedule": [
+        {"at": "130ms", "kill": {"share": 0.1}, "injure": {"share": 0.2, "synapses": "all"}},
+        {"at": "130ms", "tau_plus": "12ms", "v_rest": -75},
+        {"at": "200ms", "ramp": "25s", "background_rate": 500, "tau_minus": "900ms"},
+    ],
+}

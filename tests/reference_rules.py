@@ -1,8 +1,9 @@
-"""The plasticity rules as plain float64 NumPy. Every array has one entry for each synapse."""
+"""The plasticity rules as plain float64 NumPy. `p` holds the parameters in force.
+
+Every array has one entry for each synapse. Level 0 stands for one that is gone.
+"""
 
 import numpy as np
-
-from stdpnet.spiking.parameters import in_force
 
 ACTIVATION = np.array([0, 1, 2, 4])
 # Closer than this to an edge, float32 may fall on the other side.
@@ -10,128 +11,155 @@ L_ROUNDING = 5e-5
 W_ROUNDING = 2e-5
 
 
-def rule_for(config, synapses):
+def rule_for(p):
     kinds = {"levels": Levels, "additive": Pairs, "multiplicative": Pairs, "triplet": Triplets}
-    return kinds[config.rule](config, synapses)
+    return kinds[p.rule]
 
 
-class Levels:
-    def __init__(self, config, synapses):
-        self.config, self.values = config, in_force(config)
-        self.spacing = config.band_width if config.bands == "absolute" else 0
-        self.level = ACTIVATION.searchsorted(synapses.activation)
-        self.value = self.spacing * self.level + config.band_width / 2
-        self.M_j, self.M_i = np.zeros((2, len(synapses)))
-        self.near_tie = np.zeros(len(synapses), bool)
+class Fixed:
+    """Each delivers P."""
 
-    @property
-    def activation(self):
+    has_weights = False
+
+    def __init__(self, p, activation, weight):
+        self.level = ACTIVATION.searchsorted(activation)
+        self.value = weight.astype(float)
+        self.near_tie = np.zeros(len(weight), bool)
+
+    def activation(self, p):
         return ACTIVATION[self.level]
 
-    @property
-    def weight(self):
-        return self.activation * self.values.psp_ee
+    def taus(self, p):
+        """Those of the source's traces, and those of the target's."""
+        return [], []
 
-    def remove(self, chosen):
-        self.level[chosen] = 0
+    def traces_after(self, p, traces, S, end):
+        """`end` is 0 for the source and 1 for the target."""
+        return (traces + S) * self.k(p, end)
 
-    def step(self, S_j, S_i, plasticity=True, pruning=True):
-        values = self.values
-        if plasticity:
-            L = self.value * np.exp(-1 / self.config.tau_act) + S_i * self.M_j - S_j * self.M_i
-            self.move_levels(L, lowest=0 if pruning else 1)
-        self.M_j = S_j * values.a_plus + (1 - S_j) * self.M_j * np.exp(-1 / values.tau_plus)
-        self.M_i = S_i * values.a_minus + (1 - S_i) * self.M_i * np.exp(-1 / values.tau_minus)
-        self.M_j[self.M_j < 1e-6] = self.M_i[self.M_i < 1e-6] = 0
+    def k(self, p, end):
+        return np.exp(-1 / np.array(self.taus(p)[end], float))[:, None]
 
-    def move_levels(self, L, lowest):
-        width, lower = self.config.band_width, self.spacing * self.level
-        can_rise, can_fall = (self.level > 0) & (self.level < 3), self.level > lowest
-        self.near_tie |= can_rise & (abs(L - lower - width) < L_ROUNDING)
-        self.near_tie |= can_fall & (abs(L - lower) < L_ROUNDING)
-        move = 1 * (can_rise & (lower + width < L)) - (can_fall & (lower > L))
-        self.level = self.level + move
-        middle = self.spacing * self.level + width / 2
-        self.value = np.where(move != 0, middle, np.clip(L, lower, lower + width))
+    def learn(self, p, S_j, S_i, x, y):
+        pass
 
-    def end_epoch(self, gain, pruning):
+    def end_epoch(self, p, gain):
+        pass
+
+    def retune(self, old, p):
         pass
 
 
-class Continuous:
-    def __init__(self, config, synapses, weight_max, taus):
-        self.config, self.weight_max = config, weight_max
-        self.u = synapses.weight.astype(float) / weight_max
-        self.living = np.ones(len(synapses), bool)
-        self.near_tie = np.zeros(len(synapses), bool)
-        # The source's trace and the target's, and then any slow ones in the same order.
-        self.traces = np.zeros((len(taus), len(synapses)))
-        self.k = np.exp(-1 / np.array(taus))[:, None]
+class Weighted(Fixed):
+    """Each delivers its value, in mV."""
 
-    @property
-    def weight(self):
-        return self.u * self.weight_max * self.living
+    has_weights = True
 
-    value = weight
 
-    @property
-    def activation(self):
-        strong = self.config.strong_above
-        return ACTIVATION[(1 + (self.u >= strong / 2) + (self.u >= strong)) * self.living]
+class Levels(Fixed):
+    """Each delivers A P, and its value is L."""
 
-    def remove(self, chosen):
-        self.living[chosen] = False
+    def __init__(self, p, activation, weight):
+        super().__init__(p, activation, weight)
+        self.value = self.middle(p, self.level)
 
-    def step(self, S_j, S_i, plasticity=True, pruning=True):
-        if plasticity:
-            self.u = np.clip(self.u + S_i * self.at_target_spike(*self.traces), 0, 1)
-            self.u = np.clip(self.u + S_j * self.at_source_spike(*self.traces), 0, 1)
-        self.traces = (self.traces + np.array([S_j, S_i] * (len(self.k) // 2))) * self.k
+    def lower(self, p, level):
+        return level * p.band_width * (p.bands == "absolute")
 
-    def end_epoch(self, gain, pruning):
-        self.u = np.minimum(self.u * gain, 1)
-        if pruning and (least := self.config.prune_below):
-            self.near_tie |= self.living & (abs(self.u - least) < W_ROUNDING)
-            self.living &= self.u >= least
+    def middle(self, p, level):
+        return self.lower(p, level) + p.band_width / 2
+
+    def regrown_value(self, p):
+        return self.middle(p, 1)
+
+    def taus(self, p):
+        return [p.tau_plus], [p.tau_minus]
+
+    def traces_after(self, p, traces, S, end):
+        M = S * (p.a_plus, p.a_minus)[end] + (1 - S) * traces * self.k(p, end)
+        return np.where(M < 1e-6, 0, M)
+
+    def learn(self, p, S_j, S_i, x, y):
+        L = self.value * np.exp(-1 / p.tau_act) + S_i * x[0] - S_j * y[0]
+        lower = self.lower(p, self.level)
+        upper = lower + p.band_width
+        can_rise = (self.level > 0) & (self.level < 3)
+        can_fall = self.level > (0 if p.pruning else 1)
+        self.near_tie |= can_rise & (abs(L - upper) < L_ROUNDING)
+        self.near_tie |= can_fall & (abs(L - lower) < L_ROUNDING)
+        move = 1 * (can_rise & (upper < L)) - (can_fall & (lower > L))
+        self.level = self.level + move
+        self.value = np.where(move != 0, self.middle(p, self.level), np.clip(L, lower, upper))
+
+    def retune(self, old, p):
+        self.value = self.value * p.band_width / old.band_width
+
+
+class Continuous(Weighted):
+    def greatest(self, p):
+        return p.weight_max
+
+    def regrown_value(self, p):
+        return p.regrowth_weight
+
+    def activation(self, p):
+        u, strong = self.value / p.weight_max, p.strong_above
+        return ACTIVATION[(1 + (u >= strong / 2) + (u >= strong)) * (self.level > 0)]
+
+    def taus(self, p):
+        return [p.tau_plus], [p.tau_minus]
+
+    def learn(self, p, S_j, S_i, x, y):
+        u = self.value / self.greatest(p)
+        u = np.clip(u + S_i * self.at_target_spike(p, u, x, y), 0, 1)
+        u = np.clip(u + S_j * self.at_source_spike(p, u, x, y), 0, 1)
+        self.value = u * self.greatest(p)
+
+    def end_epoch(self, p, gain):
+        self.value = np.minimum(self.value * gain, p.weight_max)
+        if p.pruning and p.prune_below:
+            above = self.value / p.weight_max - p.prune_below
+            self.near_tie |= (self.level > 0) & (abs(above) < W_ROUNDING)
+            self.level = self.level * (above >= 0)
+
+    def retune(self, old, p):
+        self.value = np.minimum(self.value / self.greatest(p), 1) * self.greatest(p)
 
 
 class Pairs(Continuous):
-    def __init__(self, config, synapses):
-        values = in_force(config)
-        super().__init__(config, synapses, values.weight_max, [values.tau_plus, values.tau_minus])
-        self.mu = int(config.rule == "multiplicative")
+    def at_target_spike(self, p, u, x, y):
+        return p.learning_rate * (1 - u) ** (p.rule == "multiplicative") * x[0]
 
-    def at_target_spike(self, x, y):
-        return self.config.learning_rate * (1 - self.u) ** self.mu * x
-
-    def at_source_spike(self, x, y):
-        return -self.config.learning_rate * self.config.depression_ratio * self.u**self.mu * y
+    def at_source_spike(self, p, u, x, y):
+        return -p.learning_rate * p.depression_ratio * u ** (p.rule == "multiplicative") * y[0]
 
 
 class Triplets(Continuous):
-    def __init__(self, config, synapses):
-        values = in_force(config)
-        taus = [values.tau_plus, values.tau_minus, config.tau_x, config.tau_y]
-        super().__init__(config, synapses, values.weight_max, taus)
+    def taus(self, p):
+        return [p.tau_plus, p.tau_x], [p.tau_minus, p.tau_y]
 
-    def at_target_spike(self, r1, o1, r2, o2):
-        config = self.config
-        return config.learning_rate * r1 * (config.a2_plus + config.a3_plus * o2)
+    def at_target_spike(self, p, u, r, o):
+        return p.learning_rate * r[0] * (p.a2_plus + p.a3_plus * o[1])
 
-    def at_source_spike(self, r1, o1, r2, o2):
-        config = self.config
-        depression = config.learning_rate * config.depression_ratio
-        return -depression * o1 * (config.a2_minus + config.a3_minus * r2)
+    def at_source_spike(self, p, u, r, o):
+        return -p.learning_rate * p.depression_ratio * o[0] * (p.a2_minus + p.a3_minus * r[1])
 
 
 class Vogels(Continuous):
-    def __init__(self, config, synapses):
-        greatest = in_force(config).inhibitory_weight_max
-        super().__init__(config, synapses, -greatest, [config.tau_inhibitory] * 2)
+    def greatest(self, p):
+        return -p.inhibitory_weight_max
 
-    def at_target_spike(self, x, y):
-        return self.config.inhibitory_learning_rate * x
+    def activation(self, p):
+        return ACTIVATION[self.level]
 
-    def at_source_spike(self, x, y):
-        alpha = 2 * self.config.target_rate / 1000 * self.config.tau_inhibitory
-        return self.config.inhibitory_learning_rate * (y - alpha)
+    def taus(self, p):
+        return [p.tau_inhibitory], [p.tau_inhibitory]
+
+    def at_target_spike(self, p, u, x, y):
+        return p.inhibitory_learning_rate * x[0]
+
+    def at_source_spike(self, p, u, x, y):
+        return p.inhibitory_learning_rate * (y[0] - 2 * p.target_rate / 1000 * p.tau_inhibitory)
+
+    def end_epoch(self, p, gain):
+        pass

@@ -65,7 +65,7 @@ int main() {
   const std::vector<std::uint8_t> inhibitory(units);
   const auto places = std::make_shared<Places>(UnitRange{0, units}, inhibitory);
   const Site site{Population::excitatory, Population::excitatory, places, units, "", {}};
-  const StoreKind kind = generic_store(rule, false);
+  const StoreKind kind = generic_store(rule);
   std::unique_ptr<Store> store = kind.make(site);
   store->add(all_to_all(units));
 

@@ -7,7 +7,8 @@ import numpy as np
 import pytest
 
 import stdpnet
-from helpers import BUSY
+from helpers import BUSY, records
+from models import EVENTFUL
 from stdpnet import InputError
 
 
@@ -34,10 +35,11 @@ def damage(file, rng):
         shapes = [np.tile(values, 2), values[..., None], -values.astype(float) - 0.5, values[::-1]]
         values = shapes[rng.integers(4)]
     elif kind == 2:
+        area = file.get("areas/V2", file)
         owner, key = [
-            (file, "steps"),
-            (file["checkpoint"], "step"),
-            (file["checkpoint"], "epoch_start"),
+            (area, "steps"),
+            (area["checkpoint"], "step"),
+            (area["checkpoint"], "epoch_start"),
         ][rng.integers(3)]
         owner.attrs[key] = [-1, 0, 251, 2**62, "x", 1.5][rng.integers(6)]
         return key
@@ -50,18 +52,10 @@ def damage(file, rng):
     return name
 
 
-@pytest.mark.parametrize("bands", ["relative", "absolute"])
-def test_a_damaged_run_is_refused_or_used(bands):
-    with stdpnet.Simulation(**BUSY, bands=bands, out="sound.h5") as simulation:
-        living = simulation.advance("200ms").run.synapses()
-        simulation.injure(living.pre[::9], living.post[::9]).advance("177ms")
-    rng, refused = np.random.default_rng(len(bands)), 0
-    uses = [
-        lambda: stdpnet.load("run.h5").analyze(shuffles=3),
-        lambda: stdpnet.load("run.h5").responses(),
-        lambda: stdpnet.resume("run.h5", duration="520ms", threads=3),
-    ]
-    for _ in range(80):
+def refusals(uses, copies, seed):
+    """Any other error is a fault."""
+    rng, refused = np.random.default_rng(seed), 0
+    for _ in range(copies):
         shutil.copy("sound.h5", "run.h5")
         with h5py.File("run.h5", "r+") as file:
             print(damage(file, rng))
@@ -70,4 +64,28 @@ def test_a_damaged_run_is_refused_or_used(bands):
                 use()
             except InputError:
                 refused += 1
-    assert refused > 40
+    return refused
+
+
+@pytest.mark.parametrize("bands", ["relative", "absolute"])
+def test_a_damaged_run_is_refused_or_used(bands):
+    with stdpnet.Simulation(**BUSY, bands=bands, out="sound.h5") as simulation:
+        living = simulation.advance("200ms").run.synapses()
+        simulation.injure(living.pre[::9], living.post[::9]).advance("177ms")
+    uses = [
+        lambda: stdpnet.load("run.h5").analyze(shuffles=3),
+        lambda: stdpnet.load("run.h5").responses(),
+        lambda: stdpnet.resume("run.h5", duration="520ms", threads=3),
+    ]
+    assert refusals(uses, 80, seed=len(bands)) > 40
+
+
+def test_so_is_one_with_areas_deaths_and_regrowth():
+    with stdpnet.Simulation(**EVENTFUL, out="sound.h5") as simulation:
+        simulation.advance("300ms").area("V1").stimulate([1, 2]).stimulate([3], after="99ms")
+        simulation.advance("77ms")
+    uses = [
+        lambda: records(stdpnet.load("run.h5")),
+        lambda: stdpnet.resume("run.h5", duration="520ms", threads=3),
+    ]
+    assert refusals(uses, 20, seed=0) > 10

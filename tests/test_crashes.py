@@ -12,7 +12,8 @@ import numpy as np
 import pytest
 
 import stdpnet
-from helpers import BUSY, COMMAND, assert_same_run, busy, cli
+from helpers import BUSY, COMMAND, assert_same_records, assert_same_run, busy, cli, records
+from models import EVENTFUL
 from stdpnet import InputError
 from stdpnet.runfile import journal
 
@@ -58,11 +59,12 @@ def test_fifty_kills_at_random_moments():
     assert_resumes_exactly("run.h5")
 
 
-def test_the_file_is_whole_after_every_single_write(monkeypatch):
+def images_during_saves(settings, monkeypatch):
+    """The file in the middle of each write of four checkpoints."""
     monkeypatch.setattr(journal, "PAGE", 4096)  # So that a small run reuses freed pages.
     monkeypatch.setattr(os, "fsync", lambda _: None)
     images, write = [], os.pwrite
-    with stdpnet.Simulation(**BUSY, out="run.h5") as simulation, monkeypatch.context() as patch:
+    with stdpnet.Simulation(**settings, out="run.h5") as simulation, monkeypatch.context() as patch:
 
         def write_half_first(descriptor, data, position):
             write(descriptor, data[: len(data) // 2], position)
@@ -72,9 +74,12 @@ def test_the_file_is_whole_after_every_single_write(monkeypatch):
         patch.setattr(os, "pwrite", write_half_first)
         for _ in range(4):
             simulation.advance("125ms")._ensemble.save()
-
-    expected = busy(duration="600ms")
     assert len(images) > 100
+    return images
+
+
+def test_the_file_is_whole_after_every_single_write(monkeypatch):
+    images, expected = images_during_saves(BUSY, monkeypatch), busy(duration="600ms")
     for number, image in enumerate(images):
         Path("image.h5").write_bytes(image)
         run = stdpnet.load("image.h5")
@@ -82,6 +87,19 @@ def test_the_file_is_whole_after_every_single_write(monkeypatch):
         assert len(run.spikes()) == run.spike_counts().sum()
         if number % 10 == 0:
             assert_same_run(stdpnet.resume("image.h5", duration="600ms"), expected)
+
+
+def test_the_areas_of_a_file_are_saved_all_or_none(monkeypatch):
+    images = images_during_saves(EVENTFUL, monkeypatch)
+    expected, reached = records(stdpnet.simulate(**EVENTFUL, duration="600ms")), set()
+    for image in images[::5]:
+        Path("image.h5").write_bytes(image)
+        run = stdpnet.load("image.h5")
+        assert {run.area(name).duration for name in run.areas} == {run.duration}
+        if run.duration not in reached:
+            reached.add(run.duration)
+            assert_same_records(stdpnet.resume("image.h5", duration="600ms"), expected)
+    assert reached >= {0, 125, 250, 375}
 
 
 def test_old_checkpoints_do_not_pile_up():

@@ -6,10 +6,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import reference
-import reference_rules
 import stdpnet
 from helpers import BUSY
-from stdpnet.spiking.protocol import make_protocol
+from reference_checks import assert_same_steps
 
 TINY = {"preset": "circuits", "size": 10, "scaling": "none", "seed": 1, "duration": "3s"}
 PAIR = {"wiring": ([0, 1], [1, 0]), "inhibitory": [0, 0], "background_rate": 0, "seed": 1}
@@ -53,21 +52,16 @@ def run_both(threads=None, **given):
     plastic, units = wired.synapses(), np.arange(len(wired.units))
     probed = {"probe_units": units, "probe_synapses": np.stack([plastic.pre, plastic.post], 1)}
     run = stdpnet.simulate(**given, **probed, threads=threads, record_prunings=True)
-    return run, reference.simulate(make_protocol(given), plastic, wired.fixed_synapses())
+    return run, reference.simulate(run)
 
 
 def assert_agree(run, expected, steps):
-    spikes, probes = run.spikes(stop=f"{steps}ms"), run.probes(stop=f"{steps}ms")
-    times, units = np.nonzero(np.array(expected.S)[:steps])
-    np.testing.assert_array_equal(spikes.times, times)
-    np.testing.assert_array_equal(spikes.units, units)
-    A, L, V, tied = (
-        np.array(rows)[:steps] for rows in (expected.A, expected.L, expected.V, expected.tied)
-    )
+    assert_same_steps(run, expected, steps)
+    probes = run.probes(stop=f"{steps}ms")
+    A, L, tied = (np.array(expected.by_step[name])[:steps] for name in ("A", "L", "tied"))
     assert ((probes.activation == A) | tied).all()
     assert ((abs(probes.value - L) < 1e-3) | (A == 0) | tied).all()
     assert (probes.activation != A).sum() <= 1e-6 * A.size
-    assert np.allclose(probes.potential, V, rtol=1e-5, atol=1e-3)
 
 
 def test_rows_longer_than_the_kernels_batch(instruction_set):
@@ -82,7 +76,7 @@ def test_spike_for_spike_and_level_for_level(name):
     run, expected = run_both(**SCENARIOS[name])
     assert_agree(run, expected, run.duration)
 
-    last, start, end = expected.A[-1], run.synapses("0s"), run.synapses()
+    last, start, end = expected.plastic.activation, run.synapses("0s"), run.synapses()
     np.testing.assert_array_equal(end.activation, last[last > 0])
     np.testing.assert_array_equal(end.post, start.post[last > 0])
     A = run.probes().activation
@@ -125,7 +119,7 @@ def test_any_parameters_agree_until_rounding_could_decide(**drawn):
         generator.random((12, 12)) < 0.4, -1
     )
     run, expected = run_both(**drawn, wiring=wiring, inhibitory=np.arange(12) > 9, duration="777ms")
-    assert_agree(run, expected, expected.steps_without_near_tie)
+    assert_agree(run, expected, expected.world.first_tie)
 
 
 @pytest.mark.parametrize("preset", ["circuits", "spontaneous"])
@@ -133,13 +127,7 @@ def test_replaying_a_long_run_in_float64_gives_the_same_levels(preset):
     run = stdpnet.simulate(
         **BUSY | {"size": 10, "band_width": 20, "preset": preset}, duration="40s"
     )
-    start, spikes = run.synapses("0s"), run.spikes()
-    S = np.zeros((run.duration, len(run.units)))
-    S[spikes.times.astype(int), spikes.units] = 1
-    rule = reference_rules.Levels(run.config, start)
-    for fired in S:
-        rule.step(fired[start.pre], fired[start.post])
-
-    ours = run.synapses().to_sparse()[start.pre, start.post]
+    expected = reference.replay(run)
+    ours = run.synapses().to_sparse()[expected.pre, expected.post]
     assert 0 < (ours == 0).mean() < 1
-    assert (ours == rule.activation).mean() >= 0.995
+    assert (ours == expected.activation).mean() >= 0.995

@@ -6,9 +6,9 @@ import pytest
 import reference
 import stdpnet
 from helpers import BUSY, assert_same_run, assert_same_spikes, busy
+from reference_checks import assert_same_world
 from stdpnet import InputError
 from stdpnet.experiments.injury import NEVER, InjurySchedule
-from stdpnet.spiking.protocol import make_protocol
 
 
 def injure_every_third(simulation, kept=0.37):
@@ -20,18 +20,12 @@ def injure_every_third(simulation, kept=0.37):
 def test_injured_synapses_follow_the_reference():
     with stdpnet.Simulation(**BUSY) as simulation:
         plastic = simulation.run.synapses()
-        simulation.advance("61ms").injure(plastic.pre[::3], plastic.post[::3], 0.37).advance(
-            "239ms"
-        )
-        spikes, fixed = simulation.run.spikes(), simulation.run.fixed_synapses()
-    injury = 61, np.arange(len(plastic)) % 3 == 0, 0.37
-    expected = reference.simulate(
-        make_protocol(BUSY | {"duration": "300ms"}), plastic, fixed, injury
-    )
-    times, units = np.nonzero(expected.S)
-    assert (times > 100).sum() > 500
-    np.testing.assert_array_equal(spikes.times, times)
-    np.testing.assert_array_equal(spikes.units, units)
+        injury = plastic.pre[::3], plastic.post[::3], 0.37
+        run = simulation.advance("61ms").injure(*injury).advance("239ms").run
+        world = reference.World(run).advance("61ms")
+        world.area().injure(*injury)
+        assert_same_world(run, world.advance("239ms"))
+        assert len(run.spikes("101ms")) > 500
 
 
 def test_injury_keeps_runs_reproducible_across_threads_and_checkpoints(instruction_set):
@@ -103,7 +97,7 @@ def test_a_share_is_injured_from_toml_a_change_or_a_branch():
         ({"injure": {"share": 0.1, "pre": [1], "post": [2]}}, "either a share"),
         ({"injure": {"shares": 0.1}}, "Did you mean 'share'"),
         ({"injure": {"share": 2}}, "Bad share"),
-        ({"injure": {"pre": [1], "post": [400]}}, "Only plastic"),
+        ({"injure": {"pre": [1], "post": [400]}}, "0 to 399"),
         ({"injury": {"share": 0.1}}, "Did you mean 'injure'"),
     ],
 )
@@ -118,12 +112,12 @@ def test_bad_injuries_leave_the_run_whole():
         pre, post = (
             int(ids[0]) for ids in (simulation.run.synapses().pre, simulation.run.synapses().post)
         )
-        inhibitory = simulation.advance("1ms").run.units.inhibitory.argmax()
+        simulation.advance("1ms")
         for arguments, message in [
             (([pre], [post, post]), "equally long"),
             (([pre, pre], [post, post]), "twice"),
-            (([inhibitory], [post]), "Only plastic"),
-            (([pre], [10**12]), "Only plastic"),
+            (([pre], [post + 0.5]), "0 to 399"),
+            (([pre], [10**12]), "0 to 399"),
             (([pre], [post], np.nan), "kept"),
             (([pre], [post], 1e300), "at most"),
         ]:

@@ -6,10 +6,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import reference
-import reference_rules
 import stdpnet
 from models import DELAYS, RULES, SMALL, small
-from stdpnet.spiking.protocol import make_protocol
+from reference_checks import assert_same_steps
 from test_exactness import hubs, run_both
 
 SWITCHES = [
@@ -20,17 +19,12 @@ SWITCHES = [
 
 
 def assert_agree(run, expected, steps):
-    spikes, probes = run.spikes(stop=f"{steps}ms"), run.probes(stop=f"{steps}ms")
-    times, units = np.nonzero(np.array(expected.S)[:steps])
-    np.testing.assert_array_equal(spikes.times, times)
-    np.testing.assert_array_equal(spikes.units, units)
-    A, L, V, tied = (
-        np.array(rows)[:steps] for rows in (expected.A, expected.L, expected.V, expected.tied)
-    )
+    assert_same_steps(run, expected, steps)
+    probes = run.probes(stop=f"{steps}ms")
+    A, L, tied = (np.array(expected.by_step[name])[:steps] for name in ("A", "L", "tied"))
     assert (((probes.activation > 0) == (A > 0)) | tied).all()
     assert ((abs(probes.value - L) < 2e-4) | (A == 0) | tied).all()
     assert (probes.activation != A).sum() <= 1e-3 * A.size  # A weight may sit on a class's edge.
-    assert np.allclose(probes.potential, V, rtol=1e-5, atol=1e-3)
 
 
 @pytest.mark.parametrize("delays", DELAYS)
@@ -38,15 +32,17 @@ def assert_agree(run, expected, steps):
 def test_spike_for_spike_and_weight_for_weight(rule, delays):
     run, expected = run_both(**small(rule, delays, duration="1100ms", background_rate=25))
     assert_agree(run, expected, run.duration)
-    np.testing.assert_allclose(run.fixed_synapses().weight, expected.fixed_weight, atol=2e-4)
+    np.testing.assert_allclose(
+        run.fixed_synapses().weight, expected.state().fixed.weight, atol=2e-4
+    )
     np.testing.assert_allclose(run.thresholds(), expected.threshold, atol=1e-4)
 
     start, end, log = run.synapses("0s"), run.synapses(), run.prunings()
-    living = expected.A[-1] > 0
+    living = expected.plastic.activation > 0
     assert 0 < living.mean() < 1 and len(set(end.activation)) > 1
     np.testing.assert_array_equal(end.post, start.post[living])
     np.testing.assert_array_equal(end.delay, start.delay[living])
-    lifetimes = np.count_nonzero(expected.A, axis=0)
+    lifetimes = np.count_nonzero(expected.by_step["A"], axis=0)
     pruned = zip(lifetimes[~living], start.pre[~living], start.post[~living], strict=True)
     assert list(zip(log.times, log.pre, log.post, strict=True)) == sorted(pruned)
 
@@ -79,7 +75,9 @@ def test_the_shortest_and_the_longest_time_constants(rule, tau):
     }
     run, expected = run_both(**given, background_rate=60, target_rate=0.01, duration="520ms")
     assert_agree(run, expected, run.duration)
-    np.testing.assert_allclose(run.fixed_synapses().weight, expected.fixed_weight, atol=2e-4)
+    np.testing.assert_allclose(
+        run.fixed_synapses().weight, expected.state().fixed.weight, atol=2e-4
+    )
     assert abs(run.synapses().weight - run.synapses("0s").weight[0]).max() > 0.05
 
 
@@ -91,7 +89,7 @@ def test_a_silent_source_catches_up_on_a_target_that_fires_at_every_step(rule, i
     slow = {"rule": rule, "learning_rate": 1e-5, "tau_plus": "200ms", "refractory": "0ms"}
     run, expected = run_both(**given, **slow, seed=1, duration="600ms")
     assert run.spike_counts().tolist() == [3, 520]
-    np.testing.assert_allclose(run.probes().value, expected.L[:-1], rtol=2e-5)
+    np.testing.assert_allclose(run.probes().value, expected.by_step["L"], rtol=2e-5)
     assert run.synapses().weight[0] > 1.002 * 1.68
 
 
@@ -99,13 +97,14 @@ def test_a_silent_source_catches_up_on_a_target_that_fires_at_every_step(rule, i
 def test_an_injury_catches_the_spikes_that_its_synapses_have_yet_to_see(rule):
     given = small(rule, "drawn", background_rate=25)
     with stdpnet.Simulation(**given) as simulation:
-        plastic, fixed = simulation.run.synapses(), simulation.run.fixed_synapses()
-        simulation.advance("61ms").injure(plastic.pre[::3], plastic.post[::3], 3)
+        plastic = simulation.run.synapses()
+        injury = plastic.pre[::3], plastic.post[::3], 3
+        simulation.advance("61ms").injure(*injury)
         potentials = [simulation.advance("1ms").potentials for _ in range(239)]
-    injury = 61, np.arange(len(plastic)) % 3 == 0, 3
-    protocol = make_protocol(given | {"duration": "300ms"})
-    expected = reference.simulate(protocol, plastic, fixed, injury)
-    np.testing.assert_allclose(potentials, expected.V[62:], atol=1e-3)
+        world = reference.World(simulation.run).advance("61ms")
+    world.area().injure(*injury)
+    expected = [world.advance("1ms").area().potentials for _ in range(239)]
+    np.testing.assert_allclose(potentials, expected, atol=1e-3)
 
 
 @pytest.mark.parametrize("rule", ["levels", "additive", "everything"])
@@ -162,7 +161,7 @@ def test_any_parameters_agree_until_rounding_could_decide(**drawn):
     generator = np.random.default_rng(drawn["seed"])
     wiring = (generator.random((12, 12)) < 0.5) & ~np.eye(12, dtype=bool)
     run, expected = run_both(**drawn, wiring=wiring, inhibitory=np.arange(12) > 9, duration="777ms")
-    assert_agree(run, expected, expected.steps_without_near_tie)
+    assert_agree(run, expected, expected.world.first_tie)
 
 
 @pytest.mark.parametrize("rule", ["additive", "multiplicative", "triplet"])
@@ -174,11 +173,6 @@ def test_rounding_does_not_pile_up_over_a_long_run(rule):
         "alpha_excitatory": 0.05,
     }
     run = stdpnet.simulate(**given, duration="20s")
-    start, spikes = run.synapses("0s"), run.spikes()
-    S = np.zeros((run.duration, len(run.units)))
-    S[spikes.times.astype(int), spikes.units] = 1
-    expected = reference_rules.rule_for(run.config, start)
-    for fired in S:
-        expected.step(fired[start.pre], fired[start.post])
+    expected = reference.replay(run)
     assert np.ptp(expected.weight) > 0.1
     np.testing.assert_allclose(run.synapses().weight, expected.weight, atol=2e-5)

@@ -87,7 +87,7 @@ def test_interrupted_pruning_stops_halfway_unless_told():
         ({"threshold": -80}, "above v_rest"),
         ({"psp_inhibitory": 1}, "psp_inhibitory"),
         ({"schedule": [{"pruning": False}]}, "needs a time"),
-        ({"schedule": [{"at": "1s", "tau_mem": "1ms"}]}, "cannot change during a run"),
+        ({"schedule": [{"at": "1s", "delay": "3ms"}]}, "cannot change during a run"),
         ({"schedule": [{"at": "1s", "prunning": False}]}, "Did you mean 'pruning'"),
         ({"schedule": [{"at": "1s", "stim": "bras"}]}, "Did you mean 'bars'"),
         ({"probe_units": [100]}, "0 to 99"),
