@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -15,6 +16,7 @@ from stdpnet.times import to_ms
 AREA = "area"
 DEFAULT = "default"
 """The value of a setting in a case that does not give it."""
+_LONGEST_LABEL = 50
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,12 +41,24 @@ class Factor:
         """For each value, the first row that has it."""
         return np.unique(self.codes, return_index=True)[1]
 
+    @cached_property
+    def shown(self) -> list[str]:
+        """The values, short enough for a label, and still distinct."""
+        if self.numbers is not None and not self.unit:
+            rounded = [text if len(text) <= 8 else f"{float(text):.4g}" for text in self.values]
+            return rounded if len(set(rounded)) == len(self) else self.values
+        longest = _LONGEST_LABEL * len(self.settings)
+        return [
+            text if len(text) <= longest else f"#{place} {text[: longest - 8]}…"
+            for place, text in enumerate(self.values, 1)
+        ]
+
     def __len__(self) -> int:
         return len(self.values)
 
     def named(self, code: int) -> str:
         """A value with the name of its setting."""
-        value = self.values[code]
+        value = self.shown[code]
         return f"{self.name} {value}" if len(self.settings) == 1 else value
 
 

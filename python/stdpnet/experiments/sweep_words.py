@@ -144,7 +144,9 @@ def _finding(sweep: Sweep, outcome: str) -> str:
     if means.min() == means.max():
         if len(points) > 1:
             return f"{subject}: {amount(outcome, means.min())} in every condition that has a value."
-        return f"{subject}: {_with_margin(outcome, means.iloc[0], points['margin'].iloc[0])}."
+        value = _with_margin(outcome, means.iloc[0], points["margin"].iloc[0])
+        only = f", with a value only for {sweep.conditions.named(means.index[0])}"
+        return f"{subject}: {value}{only * (len(sweep.conditions) > 1)}."
     least, most = (
         f"{amount(outcome, means.iloc[place])} ({sweep.conditions.named(means.index[place])})"
         for place in (int(means.argmin()), int(means.argmax()))

@@ -106,14 +106,13 @@ def axis_label(factor: Factor) -> str:
 
 
 def tick_labels(factor: Factor) -> list[str]:
-    if factor.numbers is not None:
-        return [f"{number:.6g}" for number in factor.numbers]
-    # The place keeps apart long values that begin alike.
-    texts = (
-        value if len(value) <= 60 else f"{place}: {value[:54]}…"
-        for place, value in enumerate(factor.values, 1)
-    )
-    return [literal(fill(text, 22, break_on_hyphens=False)) for text in texts]
+    if factor.numbers is not None and factor.unit:
+        return [f"{number:.10g}" for number in factor.numbers]
+    return [wrapped(text, 22) for text in factor.shown]
+
+
+def wrapped(text: str, letters: int = 28) -> str:
+    return literal(fill(text, letters, break_on_hyphens=False))
 
 
 def _names(factors: Sequence[Factor]) -> list[str]:

@@ -13,8 +13,16 @@ from matplotlib.transforms import offset_copy
 from stdpnet.experiments.factors import Factor
 from stdpnet.experiments.labels import amount, is_share, label
 from stdpnet.experiments.sweep_results import Outcomes
-from stdpnet.plots.style import PALE, SERIES, Target, legend, literal
-from stdpnet.plots.sweep_layout import Layout, Source, Where, axis_label, lay_out, tick_labels
+from stdpnet.plots.style import PALE, SERIES, Target, legend
+from stdpnet.plots.sweep_layout import (
+    Layout,
+    Source,
+    Where,
+    axis_label,
+    lay_out,
+    tick_labels,
+    wrapped,
+)
 
 _BESIDE_A_POINT: dict[str, Any] = {
     "xytext": (5, 4),
@@ -50,7 +58,7 @@ def sweep(
         points = layout.points(outcome)
         for rest, panel in enumerate(column):
             _draw_lines(panel, layout, points[points["rest"] == rest])
-            panel.set_ylabel(literal(label(outcome)))
+            panel.set_ylabel(wrapped(label(outcome)))
             if rest:
                 panel.sharey(column[0])
         column[0].autoscale(axis="y")
@@ -96,7 +104,7 @@ def _draw_lines(ax: Axes, layout: Layout, points: pd.DataFrame) -> None:
             x,
             line["mean"],
             line["margin"],
-            label=literal(layout.by.named(number)),
+            label=wrapped(layout.by.named(number), 34),
             color=colour,
             marker=_MARKERS[number % len(_MARKERS)],
             ms=4,
@@ -155,7 +163,7 @@ def _draw_map(
     colours = colormaps["viridis"].with_extremes(bad=PALE)
     image = ax.imshow(means, colours, scale, aspect="auto", origin="lower", interpolation="nearest")
     style = PercentFormatter(1) if is_share(outcome) else None
-    ax.figure.colorbar(image, ax=ax, label=literal(label(outcome)), format=style)
+    ax.figure.colorbar(image, ax=ax, label=wrapped(label(outcome)), format=style)
     for axis, factor in (ax.xaxis, layout.x), (ax.yaxis, layout.by):
         stride = 1 if factor.numbers is None else -(-len(factor) // _MOST_TICKS)
         axis.set_ticks(range(0, len(factor), stride), tick_labels(factor)[::stride])
