@@ -14,9 +14,10 @@ import stdpnet
 from helpers import busy, cli
 from stdpnet import InputError, _core
 from stdpnet.circuits.graph import Synapses, Units
-from stdpnet.circuits.orientation import drawing_controls, orientation
+from stdpnet.circuits.orientation import orientation
 from stdpnet.circuits.projections import compare_projections, offset_counts
 from stdpnet.circuits.rates import spearman
+from stdpnet.circuits.shape import finding_shape
 
 
 def from_matrix(matrix, is_input=None, **rule):
@@ -182,7 +183,7 @@ def test_dealt_controls_are_like_swapped_ones_on_any_number_of_cores(monkeypatch
 def test_an_interruption_does_not_wait_for_the_controls():
     circuit = from_matrix(uneven_matrix(200, 0.03))
     threads = threading.active_count()
-    with pytest.raises(KeyboardInterrupt), drawing_controls(circuit, 10**9, 0):
+    with pytest.raises(KeyboardInterrupt), finding_shape(circuit, 100_000, 0):
         raise KeyboardInterrupt
     assert threading.active_count() == threads
 

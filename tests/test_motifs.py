@@ -61,11 +61,11 @@ def test_the_motifs_of_a_run_are_those_of_its_circuit(small_run):
     assert motifs != count_motifs(circuit, shuffles=9, seed=1)
 
     with measuring_controls(circuit, triad_census, 9, 0) as wait:
-        census, controls = wait()
+        controls = wait()
     for name, motif in motifs.items():
         counts = np.array([control[name] for control in controls])
         assert motif["control_mean"] == pytest.approx(counts.mean())
-        z = (census[name] - counts.mean()) / counts.std() if counts.std() else None
+        z = (motif["value"] - counts.mean()) / counts.std() if counts.std() else None
         assert motif["z"] == pytest.approx(z)
     # They are the controls of the orientation, too.
     pairs = [sum(int(name[0]) * count for name, count in each.items()) for each in controls]
@@ -96,6 +96,17 @@ def test_without_edges_or_controls_nothing_is_made_up():
     bare = count_motifs(circuit_of([(0, 1), (1, 2)], 3), shuffles=0)
     assert bare["021C"] == {"value": 1} | dict.fromkeys(["control_mean", "control_sd", "p", "z"])
     assert repr(bare) == "Triad motifs, without controls\n  021C chain  1"
+
+
+def test_analyze_counts_a_large_circuits_controls_only_on_request(small_run, monkeypatch):
+    expected = count_motifs(small_run.circuit(), shuffles=5)
+    monkeypatch.setattr("stdpnet.circuits.shape.MOST_SWAPPED_EDGES", 10)
+    monkeypatch.setattr("stdpnet.circuits.controls._SHUFFLED_EDGES", 0)
+    assert small_run.analyze(shuffles=5, history=False)["motifs"] == expected
+    brief = small_run.analyze(history=False)
+    assert brief["motifs"]["030T"]["value"] == expected["030T"]["value"]
+    assert "Triad motifs, without controls" in repr(brief)
+    assert brief["orientation"]["layers"]["p"] is not None
 
 
 def test_bad_input_is_named(small_run):

@@ -15,12 +15,14 @@ _HOMES = {
     "SpikeTrains": "spikes.trains",
     "StimulusTable": "spiking.stimulus_table",
     "compare": "experiments.compare.experiment",
+    "count_motifs": "circuits.motifs",
     "decay": "experiments.decay.experiment",
     "drift": "experiments.drift.experiment",
     "find_patterns": "patterns.search",
     "load": "run.loading",
     "load_study": "experiments.study",
     "load_sweep": "experiments.sweep_results",
+    "measure_activity": "activity.measure",
     "read_spikes": "run.reading",
     "resume": "run.batch",
     "simulate": "run.batch",
@@ -30,9 +32,12 @@ _HOMES = {
 __all__ = list(_HOMES)
 
 if TYPE_CHECKING:
+    from stdpnet import activity as activity
     from stdpnet import ann as ann
     from stdpnet import representations as representations
+    from stdpnet.activity.measure import measure_activity as measure_activity
     from stdpnet.circuits.circuit import Circuit as Circuit
+    from stdpnet.circuits.motifs import count_motifs as count_motifs
     from stdpnet.errors import InputError as InputError
     from stdpnet.experiments.compare.experiment import compare as compare
     from stdpnet.experiments.decay.experiment import decay as decay
@@ -54,7 +59,7 @@ if TYPE_CHECKING:
 
 
 def __getattr__(name: str) -> Any:
-    if name in ("ann", "plots", "representations"):
+    if name in ("activity", "ann", "plots", "representations"):
         return import_module(f"stdpnet.{name}")
     if name not in _HOMES:
         raise AttributeError(f"module 'stdpnet' has no attribute {name!r}")

@@ -164,11 +164,11 @@ class AvalancheTally(BinnedTally):
     def _notes(self, longest: int) -> Iterator[str]:
         if self._is_median:
             yield (
-                f"Hardly a bin of {self.binning.width:.4g} ms is empty, so an avalanche is a run "
-                f"of bins above the median count of {self._threshold:,} spikes."
+                "Hardly a bin is empty, so avalanches are runs above the median count of "
+                f"{self._threshold:,} spikes."
             )
         if self._threshold and longest * self.binning.width > _SUSPECT_MS:
             yield (
                 f"The longest avalanche lasts {longest * self.binning.width / 1000:.3g} s, so it "
-                "may be a drift of the rate. Choose a window in which the rate is steady."
+                "may be a drift of the rate."
             )

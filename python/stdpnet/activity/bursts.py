@@ -43,6 +43,7 @@ class Bursts(Columns):
     """Of the fullest bin, in spikes/s for each unit."""
     spikes: NDArray[np.int64]
     population: PopulationRate
+    factor: float
 
 
 def find_bursts(spikes: Any, bin: str | None = None, factor: float | None = None) -> Bursts:
@@ -90,6 +91,7 @@ class BurstTally(BinnedTally):
             peak_rates=peaks * to_rate,
             spikes=_sums(spikes, begins, ends),
             population=PopulationRate(times, spikes * to_rate, usual * to_rate, binning.width),
+            factor=self._factor,
         )
 
 

@@ -93,14 +93,16 @@ class CorrelationTally(BinnedTally):
         self._weights = np.zeros(len(stream.ids))
         self._weights[varying] = self._variances**-0.5
         self._means = np.array([[(counts.means * self._weights).sum()], [counts.means.sum()]])
-        self._squares = np.zeros(2)
+        self._squares: NDArray[np.float64] = np.zeros(2)
         shuffled = np.random.default_rng(settings.seed).permutation(varying)
         self.chosen = np.sort(shuffled[: settings.sample])
         self.products = ProductTally(stream.ids[self.chosen], self.binning)
 
     def add_bins(self, bins: Bins) -> None:
         weighed = _core.weigh_bins(bins.begins, bins.ends, bins.units, self._weights)
-        self._squares += np.square([weighed, bins.counts] - self._means).sum(axis=1)
+        squares = np.square([weighed, bins.counts] - self._means)
+        # Added one by one, so that the last digit does not depend on how the pieces fall.
+        self._squares = np.column_stack([self._squares, squares]).cumsum(axis=1)[:, -1]
 
     def result(self) -> Correlation:
         units = len(self._variances)

@@ -22,6 +22,13 @@ if TYPE_CHECKING:
 
 LEAST_INTERVALS = 5
 """Of a unit that counts in the mean CV. From fewer, a CV comes out far too low."""
+OUTCOMES = (
+    *("cv", "cv2", "lv", "fano", "correlation", "correlation_sd", "synchrony", "peak_frequency"),
+    *("bursts", "burst_rate", "burst_duration_ms", "burst_peak_rate", "burst_share"),
+    *("avalanches", "avalanche_size", "largest_avalanche", "avalanche_duration_ms"),
+    *("avalanche_bin_ms", "avalanche_threshold"),
+)
+"""The numbers of the summary that a sweep's table has."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -55,7 +62,7 @@ class Activity:
         return frame if self.trial_fano is None else frame.assign(trial_fano=self.trial_fano.fano)
 
     def __repr__(self) -> str:
-        return "\n".join([str(activity_section(self.as_dict())), *self.notes])
+        return str(activity_section(self.as_dict()))
 
     @property
     def _duration(self) -> float:
@@ -105,6 +112,7 @@ class Activity:
         watched_s = len(bursts.population) * bursts.population.width / 1000
         return {
             "bursts": len(bursts),
+            "burst_factor": bursts.factor,
             "burst_rate": float(quotient(len(bursts), watched_s)),
             "burst_duration_ms": mean_of_known(bursts.durations),
             "burst_peak_rate": float(bursts.peak_rates.max()) if bursts else None,

@@ -12,8 +12,9 @@ def activity_section(summary: Summary) -> Section:
     if summary["stretches"] > 1:
         window += f", in {summary['stretches']:,} stretches"
     title = f"Activity of {_counted(summary['units'], 'unit')} {window}"
+    notes = [["Note", note] for note in summary["notes"]]
     if not summary["spikes"]:
-        return Section(title, [["Spikes", "none"]])
+        return Section(title, [["Spikes", "none"], *notes])
     rows = {
         "Spikes": _spikes(summary),
         "Intervals": _intervals(summary),
@@ -24,7 +25,7 @@ def activity_section(summary: Summary) -> Section:
         "Bursts": _bursts(summary),
         "Avalanches": _avalanches(summary),
     }
-    return Section(title, [[label, text] for label, text in rows.items()])
+    return Section(title, [*map(list, rows.items()), *notes])
 
 
 def _spikes(summary: Summary) -> str:
@@ -70,7 +71,7 @@ def _spectrum(summary: Summary) -> str:
 
 def _bursts(summary: Summary) -> str:
     if not summary["bursts"]:
-        return "none"
+        return f"none beyond chance and {summary['burst_factor']:g} times the usual rate"
     first = f"{summary['first_burst_ms'] / 1000:g} s"
     length = f"{summary['burst_duration_ms']:,.0f} ms"
     when = (

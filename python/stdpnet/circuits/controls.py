@@ -35,6 +35,14 @@ def control_count(circuit: Circuit, shuffles: int | None) -> int:
     return shuffles
 
 
+def as_rows(circuit: Circuit) -> tuple[NDArray[np.int64], NDArray[np.int32]]:
+    """Renumbered, so that the work is what the circuit takes, not what the grid does."""
+    edges, members = circuit.edges, circuit.members
+    number_of = np.zeros(len(circuit.units), np.int32)
+    number_of[members] = np.arange(len(members))
+    return np.append(edges.offsets[members], len(edges)), number_of[edges.post]
+
+
 @contextmanager
 def measuring_controls[T](
     circuit: Circuit,
@@ -42,14 +50,10 @@ def measuring_controls[T](
     count: int,
     seed: int,
     most_swapped_edges: int = MOST_SWAPPED_EDGES,
-) -> Iterator[Callable[[], tuple[T, list[T]]]]:
-    """Gives a function that waits for the measure of the circuit, and for that of each control."""
+) -> Iterator[Callable[[], list[T]]]:
+    """Gives a function that waits for the measure of each control."""
     edges = circuit.edges
-    members = circuit.members
-    # Renumbered, so that a shuffle costs what the circuit does, not what the grid does.
-    number_of = np.zeros(len(circuit.units), np.int32)
-    number_of[members] = np.arange(len(members))
-    offsets, post = np.append(edges.offsets[members], len(edges)), number_of[edges.post]
+    offsets, post = as_rows(circuit)
     is_si = circuit.is_si.astype(np.uint8)
     si_ends = (2 * is_si).repeat(edges.out_degree) + is_si[edges.post]
     rewiring = _core.EdgeShuffler if len(edges) <= most_swapped_edges else _core.EdgeDealer
@@ -62,13 +66,10 @@ def measuring_controls[T](
         rounds = (_FIRST_ROUNDS if control == number else _LATER_ROUNDS for control in share)
         return [measure(offsets, shuffler.shuffle(each).view(np.int32)) for each in rounds]
 
-    def wait() -> tuple[T, list[T]]:
-        return measure(offsets, post), [each for chain in chains for each in chain.result()]
-
     pool = ThreadPoolExecutor(thread_count(None, _CHAINS))
     try:
         chains = [pool.submit(draw_chain, number) for number in range(min(count, _CHAINS))]
-        yield wait
+        yield lambda: [each for chain in chains for each in chain.result()]
     finally:
         abandoned.set()  # or Ctrl-C would wait for every chain to end
         pool.shutdown(cancel_futures=True)

@@ -4,7 +4,7 @@ from numbers import Integral
 from typing import TYPE_CHECKING, Any
 
 from stdpnet.circuits.circuit import Circuit
-from stdpnet.circuits.controls import beside, control_count, measuring_controls
+from stdpnet.circuits.controls import as_rows, beside, control_count, measuring_controls
 from stdpnet.circuits.triads import TRIADS, triad_census
 from stdpnet.errors import InputError
 from stdpnet.tables import Section, number
@@ -86,7 +86,7 @@ def count_motifs(circuit: Circuit, shuffles: int | None = None, seed: int = 0) -
     if not isinstance(seed, Integral) or not 0 <= seed < 2**61:
         raise InputError(f"seed must be a whole number from 0 to 2^61 − 1, not {seed!r}.")
     with measuring_controls(circuit, triad_census, control_count(circuit, shuffles), seed) as wait:
-        return Motifs.of(*wait())
+        return Motifs.of(triad_census(*as_rows(circuit)), wait())
 
 
 def _amount(value: float | None) -> str:

@@ -1,19 +1,13 @@
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Option
+from typer import Option
 
-from stdpnet.cli import options
+from stdpnet.cli import options, reading
 
 
 def patterns(
-    files: Annotated[
-        list[Path],
-        Argument(
-            help="A run, or a recording: tables, NWB, SONATA, NEST, Phy, MATLAB, NumPy and more.",
-            metavar="FILE...",
-        ),
-    ],
+    files: reading.SpikeFiles,
     window: Annotated[
         str | None,
         Option(help="The longest tested pattern, up to 1s (200ms).", metavar="TIME"),
@@ -48,29 +42,13 @@ def patterns(
     stop: options.Stop = None,
     units: options.UnitChoice = None,
     area: options.Area = None,
-    columns: Annotated[
-        str | None, Option(help="Each column of a table in order: time, unit, trial or other.")
-    ] = None,
-    layout: Annotated[
-        str | None, Option(help="Of a table: row-per-spike, row-per-unit or column-per-unit.")
-    ] = None,
-    part: Annotated[
-        str | None, Option(help="The sheets, variables, populations or units tables to read.")
-    ] = None,
-    time_unit: Annotated[
-        str | None, Option(help="Of times whose file does not say: s, ms, us and so on.")
-    ] = None,
-    sample_rate: Annotated[float | None, Option(help="In Hz, for times given in samples.")] = None,
-    trials: Annotated[
-        str | None,
-        Option(
-            help="ignore searches straight through them; restart or shared says what their clock "
-            "does; files makes each file or sheet a trial."
-        ),
-    ] = None,
-    keep_noise: Annotated[
-        bool, Option("--keep-noise", help="Keep the clusters that are labelled noise.")
-    ] = False,
+    columns: reading.Columns = None,
+    layout: reading.Layout = None,
+    part: reading.Part = None,
+    time_unit: reading.TimeUnit = None,
+    sample_rate: reading.SampleRate = None,
+    trials: reading.Trials = None,
+    keep_noise: reading.KeepNoise = False,
     memory_mb: Annotated[float | None, Option(help="The search's memory budget (2000).")] = None,
     core_seconds: Annotated[float | None, Option(help="Its budget of work (14400).")] = None,
     threads: options.Threads = None,

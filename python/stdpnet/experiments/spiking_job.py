@@ -16,9 +16,11 @@ from stdpnet.files import reading, set_aside
 from stdpnet.jobs.job import Job, Outcome
 from stdpnet.jobs.keys import against_baseline, input_changed, make_key
 from stdpnet.run import resources
+from stdpnet.run.activity import late_window
 from stdpnet.run.batch import resume, simulate
 from stdpnet.run.between import summarise_projection
 from stdpnet.run.coupled import CoupledRun
+from stdpnet.run.coverage import Window, joined_windows
 from stdpnet.run.loading import load
 from stdpnet.run.run import Run
 from stdpnet.runfile.journal import FileInUse
@@ -26,6 +28,7 @@ from stdpnet.runfile.schema import DamagedRun
 from stdpnet.spiking.areas import ONLY_AREA, Plan, make_plan
 from stdpnet.spiking.entries import as_schedule
 from stdpnet.spiking.protocol import Protocol
+from stdpnet.times import format_ms
 
 
 def spiking_job(settings: dict[str, Any], folder: Path, keep: bool) -> Job:
@@ -33,21 +36,32 @@ def spiking_job(settings: dict[str, Any], folder: Path, keep: bool) -> Job:
     plan = make_plan(settings)
     name = _name(plan)
     file = folder / (f"{name}.h5" if keep else f"{name}.scratch.h5")
-    unrecorded = {} if keep else {"record_units": ()}
+    windows = {area: _measured_windows(each, plan.duration) for area, each in plan.areas.items()}
     expected = {
-        area: replace(protocol, config=protocol.config.model_copy(update=unrecorded))
+        area: protocol
+        if keep
+        else replace(
+            protocol, config=protocol.config.model_copy(update={"record_windows": windows[area]})
+        )
         for area, protocol in plan.areas.items()
     }
 
     def as_run(area: str, own: dict[str, Any]) -> dict[str, Any]:
         arrays = {key: settings[key] for key in ("weights", "delays") if key in settings}
-        return without_redraws(arrays | own, plan.areas[area]) | unrecorded
+        recorded = {"record_windows": [list(map(format_ms, each)) for each in windows[area]]}
+        return without_redraws(arrays | own, plan.areas[area]) | ({} if keep else recorded)
 
     work = _Work(_in_each_area(settings, as_run), _defining(expected), file, keep)
     needs = [resources.estimate(protocol, threads=1) for protocol in plan.areas.values()]
     effort = sum(each.plastic + each.fixed for each in needs) * plan.duration
     memory = sum(each.memory for each in needs)
     return Job(name, work, memory, effort, work.still_holds if keep else None)
+
+
+def _measured_windows(protocol: Protocol, duration: int) -> tuple[Window, ...]:
+    """The only spikes that a row needs."""
+    window = late_window(joined_windows(protocol.config.record_windows, duration), duration)
+    return (window,) if window else ()
 
 
 def _name(plan: Plan) -> str:

@@ -15,6 +15,7 @@ from stdpnet.experiments.sweep_results import Sweep, is_sweep, load_sweep
 from stdpnet.files import PathLike, new_file
 from stdpnet.patterns.results import Patterns
 from stdpnet.plots.registry import KINDS
+from stdpnet.run.any_activity import names_files
 from stdpnet.run.loading import load
 from stdpnet.run.patterns import search_files
 from stdpnet.run.reading import as_run, listed
@@ -77,7 +78,7 @@ def in_area(source: Any, area: str | None) -> Any:
         return source
     if is_sweep(source):
         return load_sweep(source).where({"area": area})
-    if not isinstance(source, (Study, *_SOURCES)):
+    if names_files(source):
         source = as_run(listed(source), None)
     if not isinstance(source, Run):
         raise InputError("--area needs the file of a run with areas.")
@@ -92,7 +93,7 @@ def files_of(source: Any) -> list[Path | None]:
         return [source.folder and source.folder / RESULTS]
     if isinstance(source, Sweep):
         return [source.file]
-    if isinstance(source, Patterns | pd.DataFrame):
+    if not names_files(source):
         return []
     return [file for path in listed(source) for file in (path, path / RESULTS, path / TABLE)]
 
@@ -100,9 +101,11 @@ def files_of(source: Any) -> list[Path | None]:
 def _opened(source: Any, kind: str, search: dict[str, Any]) -> Any:
     """What the kind is drawn from, read or searched for if need be."""
     needed = "run" if KINDS[kind].source == "areas" else KINDS[kind].source
+    if needed == "spikes" and not isinstance(source, Study | Patterns) and not is_sweep(source):
+        return (names_files(source) and as_run(listed(source), None)) or source
     if needed == "patterns" and isinstance(source, Run):
         return source.patterns(**search)
-    if needed == "run" and is_sweep(source):
+    if needed in ("run", "spikes") and is_sweep(source):
         raise InputError(f"The {kind} plot is of one run. For a sweep, draw sweep or sweep-map.")
     if not isinstance(source, (Study, *_SOURCES)):
         readers: dict[str, Any] = {"run": load, "patterns": search_files, "sweep": load_sweep}

@@ -106,7 +106,7 @@ def _about_run(run: Run, patterns: bool) -> dict[str, Any]:
             "model": " ".join(filter(None, model)),
             "warnings": summary["warnings"],
             "sections": [*run.analyze().sections(), *filter(None, [schedule])],
-            "figures": _figures(run, "run"),
+            "figures": _figures(run, "run") + _figures(run, "spikes"),
             "settings": description.settings_in_force(run.protocol),
         } | (_about_patterns(run) if patterns else {})
 
@@ -155,7 +155,9 @@ def _figures(
 ) -> list[dict[str, Any]]:
     figures: list[dict[str, Any]] = []
     for name, kind in KINDS.items():
-        if kind.source != drawn_from or kind.movie or (kind.optional and not optional):
+        if kind.source != drawn_from or kind.movie or not kind.reported:
+            continue
+        if kind.optional and not optional:
             continue
         caption = kind.caption
         if drawn_from == "run":

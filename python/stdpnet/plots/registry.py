@@ -7,7 +7,7 @@ class Kind(NamedTuple):
     function: str
     module: str
     """The file in this folder that holds the function. No function may share a file's name."""
-    source: Literal["run", "areas", "patterns", "sweep", "decay", "drift", "compare"]
+    source: Literal["run", "areas", "spikes", "patterns", "sweep", "decay", "drift", "compare"]
     inches: tuple[float, float]
     caption: str
     movie: bool = False
@@ -17,6 +17,8 @@ class Kind(NamedTuple):
     """A report leaves it out if the run or the sweep has nothing of the kind."""
     grows: bool = False
     """The `inches` are those of one panel, and the data decide how many there are."""
+    reported: bool = True
+    """Not so if a report shows the same in another figure or in a table."""
 
 
 _ENTRIES = (
@@ -58,6 +60,22 @@ _ENTRIES = (
     Kind("field", "potentials", "run", (12, 3.6),
          "The field potential over the last second, each trace less its mean, and its power "
          "spectrum by Welch's method.", optional=True),
+    Kind("motifs", "triads", "run", (10, 6),
+         "The circuit's connected triads, against its shuffled controls.", reported=False),
+    Kind("activity_summary", "firing", "spikes", (13, 9.6),
+         "Activity in the window at the top left. Top: the population's rate, its spectrum and its "
+         "avalanches. Middle: intervals and counts of single units. Bottom: pairs of units, and "
+         "correlograms pooled over them."),
+    Kind("intervals", "firing", "spikes", (12, 3.6),
+         "Intervals between spikes, and the units by CV and by Fano factor.", reported=False),
+    Kind("correlations", "firing", "spikes", (12, 3.6),
+         "Pairs of units by their correlation, and the pooled correlograms.", reported=False),
+    Kind("spectrum", "firing", "spikes", (5, 3.6),
+         "The power spectrum of the population's rate.", reported=False),
+    Kind("bursts", "firing", "spikes", (9, 3.6),
+         "The population's rate, with its bursts marked.", reported=False),
+    Kind("avalanches", "firing", "spikes", (5, 3.6),
+         "The distribution of avalanche sizes.", reported=False),
     Kind("areas", "coupling", "areas", (12, 3.6),
          "Each area's firing rate, the survival of the plastic projections, and the "
          "cross-correlation of the areas' population rates."),

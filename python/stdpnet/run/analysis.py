@@ -8,20 +8,19 @@ from numpy.typing import NDArray
 
 from stdpnet.circuits.circuit import Circuit
 from stdpnet.circuits.graph import STRONGEST, Synapses
-from stdpnet.circuits.orientation import drawing_controls
 from stdpnet.circuits.projections import (
     compare_projections,
     offset_counts,
     offset_counts_among_living,
 )
 from stdpnet.circuits.rates import rate_relations
+from stdpnet.circuits.shape import finding_shape
 from stdpnet.errors import InputError
+from stdpnet.run.activity import late_summary
 from stdpnet.run.findings import Findings
 from stdpnet.run.lives import injured_at, regrown_by
 from stdpnet.run.run import Run
 from stdpnet.times import format_ms
-
-MOST_SHUFFLES = 100_000
 
 
 def analyze(
@@ -32,15 +31,13 @@ def analyze(
     stimulated: Sequence[Run],
     **rule: Any,
 ) -> Findings:
-    if not 0 <= (shuffles or 0) <= MOST_SHUFFLES:
-        raise InputError(f"shuffles must be from 0 to {MOST_SHUFFLES:,}, not {shuffles}.")
     circuit = run.circuit(at, **rule)
-    with drawing_controls(circuit, shuffles, seed=0) as wait_for_orientation:
+    with finding_shape(circuit, shuffles, seed=0) as wait_for_shape:
         findings = _without_orientation(run, circuit, at, stimulated)
         for time in run.snapshots if history else ():
             if time < findings["at_ms"]:
                 findings["history"].append(_past(run, circuit, time, rule.get("strong_above")))
-        findings["orientation"] = wait_for_orientation()
+        findings |= wait_for_shape()
     if run.config.is_continuous:
         share = float(rule.get("strong_above") or run.config.strong_above)
         strong_from = share * run.model_before(run.snapshot_step(at)).values.weight_max
@@ -84,6 +81,8 @@ def _without_orientation(
         rates=rate_relations(circuit, run.rates(at)) if earlier else None,
         projections=compare_projections(offset_counts([living], units), initial, regrown > 0),
         orientation=None,
+        motifs=None,
+        activity=late_summary(run, step),
         history=[],
         stimulus_dependent_units=stimulus_dependent_units(run, stimulated).tolist()
         if stimulated

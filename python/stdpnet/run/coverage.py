@@ -18,9 +18,11 @@ Window = tuple[int, int]
 
 
 def recorded_windows(run: Run) -> list[Window]:
+    return joined_windows(run.config.record_windows, run.duration)
+
+
+def joined_windows(planned: tuple[Window, ...] | None, end: int) -> list[Window]:
     """In order, and with those that touch joined."""
-    end = run.duration
-    planned = run.config.record_windows
     windows: list[Window] = []
     for start, stop in sorted([(0, end)] if planned is None else planned):
         if windows and start <= windows[-1][1]:

@@ -2,6 +2,9 @@
 
 from typing import Any
 
+from stdpnet.activity.result import OUTCOMES
+from stdpnet.activity.wording import activity_section
+from stdpnet.circuits.motifs import CONNECTED, Motifs
 from stdpnet.circuits.si_units import si_rule_in_words
 from stdpnet.run.summary import FULLY_PRUNED
 from stdpnet.tables import Section, number
@@ -31,7 +34,12 @@ class Findings(dict[str, Any]):
             }
         rates = self["rates"] or {}
         row |= {f"rate_{name}": rates[name] for name in rates if "_" in name or name == "si"}
-        return row | {name: self[name] for name in EVENT_COUNTS}
+        row |= {name: self[name] for name in EVENT_COUNTS}
+        row |= {name: (self["activity"] or {}).get(name) for name in OUTCOMES}
+        for name in CONNECTED:
+            motif = self["motifs"][name] if self["motifs"] else {"value": 0, "z": None}
+            row |= {f"motif_{name}": motif["value"], f"motif_{name}_z": motif["z"]}
+        return row
 
     def sections(self) -> list[Section]:
         parts = (
@@ -39,7 +47,9 @@ class Findings(dict[str, Any]):
             self._events,
             self._circuit,
             self._orientation,
+            lambda: self["motifs"] and Motifs(self["motifs"]).section(),
             self._rates,
+            lambda: self["activity"] and activity_section(self["activity"]),
             self._projections,
             self._history,
             self._across_runs,

@@ -16,6 +16,7 @@ from stdpnet.circuits.graph import Synapses, Units
 from stdpnet.errors import InputError, choose
 from stdpnet.files import PathLike
 from stdpnet.run import summary, turnover
+from stdpnet.run.activity import run_activity, spike_stream
 from stdpnet.run.coverage import coverage, recorded_windows
 from stdpnet.run.derived import count_responses, trace_synapses
 from stdpnet.run.pieces import as_synapses, intact
@@ -336,6 +337,8 @@ class Run:
         with self.held():
             return export(self, to, Path(out), force, **options)
 
+    activity = run_activity
+    spike_stream = spike_stream
     coverage = coverage
     responses = count_responses
     trace_synapses = trace_synapses
