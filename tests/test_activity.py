@@ -235,6 +235,15 @@ def test_dense_firing_on_a_grid_has_avalanches_above_the_median():
     assert "none that begins and ends" in repr(measure_activity(spikes, avalanche_threshold=0))
 
 
+@pytest.mark.parametrize("frame", [0.1, 0.025, 1 / 30])
+def test_an_avalanche_bin_is_never_finer_than_the_clock(frame):
+    times, units = poisson(np.random.default_rng(0), 1000, 10 / frame, 5000 * frame)
+    found = measure_activity(SpikeTrains.from_arrays(times // frame * frame, units, "ms"))
+    assert (found.avalanches.width, found.avalanches.threshold) == (pytest.approx(frame), 10)
+    assert (found.intervals.histogram.width, found.correlation.width) == (1, 10)
+    assert len(found.notes) == 1
+
+
 def test_a_drift_is_not_silently_an_avalanche():
     generator = np.random.default_rng(0)
     times, units = joined(
@@ -256,6 +265,7 @@ def test_independent_units_on_frames_stay_independent(frame, decimals):
     assert summary["fano"] == pytest.approx(0.95, abs=0.02)
     assert (summary["bursts"], summary["peak_frequency"]) == (0, None)
     assert "lie on frames" in found.notes[0]
+    assert "correlation_bin is not whole" in repr(measure_activity(spikes, correlation_bin="4ms"))
 
 
 def test_a_regular_rhythm_is_not_taken_for_frames():

@@ -1,6 +1,6 @@
 #include "activity/counts.hpp"
 #include "activity/intervals.hpp"
-#include "activity/own_lags.hpp"
+#include "activity/lags.hpp"
 #include "activity/pieces.hpp"
 #include "bindings/bindings.hpp"
 
@@ -90,6 +90,13 @@ void bind_counts(py::module_& module) {
 }
 
 void bind_lags(py::module_& module) {
+  module.def(
+      "correlate_counts",
+      [](const Array<double>& earlier, const Array<double>& later) {
+        return to_array(
+            without_gil([&] { return correlate_counts(to_span(earlier), to_span(later)); }));
+      },
+      "earlier"_a, "later"_a);
   py::class_<OwnLagTally>(module, "OwnLagTally")
       .def(py::init<std::size_t, std::size_t>(), py::kw_only(), "units"_a, "longest_lag"_a)
       .def(

@@ -16,6 +16,7 @@ from stdpnet.times import containing_steps, format_ms
 
 MOST_BINS = 2_000_000_000
 _AT_ONCE = 1 << 16
+_MANY_FRAMES = 50
 _TOLERANCE = 1e-8
 """In bins, and as in Elephant: a time so little short of an edge lies on it."""
 
@@ -63,9 +64,7 @@ class Binning:
 
     @classmethod
     def of_about(cls, stream: SpikeStream, width: float) -> Binning:
-        """In whole frames, if there are any."""
-        frame = stream.frame
-        width = max(1, round(width / frame)) * frame if frame else width
+        frame, width = stream.frame, in_whole_frames(stream, width)
         if not has_odd_frames(stream):
             return cls.plain(stream.covered.windows, width)
         # Edges lie half way between frames, where the rounding of a time does not matter.
@@ -149,9 +148,16 @@ class BinnedTally:
             yield Bins(begins, ends, units, positions)
 
 
+def in_whole_frames(stream: SpikeStream, width: float) -> float:
+    """Unchanged if there are no frames, or so many in a bin that one more does not matter."""
+    if width >= _MANY_FRAMES * stream.frame:
+        return width
+    return round(max(1, round(width / stream.frame)) * stream.frame, 12)
+
+
 def has_odd_frames(stream: SpikeStream) -> bool:
     """Whether the times lie on frames that do not fit evenly into 1 ms."""
-    return bool(stream.frame) and not (1 / stream.frame).is_integer()
+    return bool(stream.frame) and not round(1 / stream.frame, 9).is_integer()
 
 
 def _whole_bins(spans: Times, width: float) -> Whole:

@@ -92,7 +92,7 @@ class _Following:
         series = np.zeros((2, places[-1]))
         series[:, places - 1] = earlier, later
         past = np.append(self._recent, series[0])
-        self.pairs += np.correlate(past, series[1])[::-1].astype(np.int64)
+        self.pairs += _core.correlate_counts(past, series[1])[::-1].astype(np.int64)
         self._recent = past[-len(self._recent) :]
 
 

@@ -10,7 +10,7 @@ from stdpnet.spikes.trains import SpikeTrains
 _MOST_SPIKES = 1_000_000
 _LEAST_GAPS = 30
 _SAME_TIME_MS = 1e-3
-_SHORTEST_MS = 0.4
+_SHORTEST_MS = 0.01
 _LONGEST_MS = 300
 _SLACK = 0.2
 """How far a gap may miss a whole number of frames, in frames."""
@@ -19,7 +19,7 @@ _LEAST_VARIETY = 3
 
 
 def shared_frame(spikes: SpikeTrains) -> float:
-    """The frames' period in ms, or 0 if the times lie on none that is long enough to matter."""
+    """The frames' period in ms, or 0 if the times show none."""
     times = spikes.times[:_MOST_SPIKES]
     is_gap = np.diff(times) > _SAME_TIME_MS
     if spikes.stretches is not None:
@@ -41,4 +41,5 @@ def shared_frame(spikes: SpikeTrains) -> float:
     variety = max(len(np.unique(each)) for each in (frames, np.diff(np.flatnonzero(is_gap))))
     if variety < _LEAST_VARIETY:
         return 0
-    return round(period, 1) if abs(round(period, 1) / period - 1) < 1e-5 else period
+    simple = round(period, 1), 1 / max(round(1 / period), 1)
+    return next((each for each in simple if abs(each / period - 1) < 1e-5), period)

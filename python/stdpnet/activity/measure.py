@@ -1,9 +1,10 @@
 """All the measures of activity together, in two passes over the spikes."""
 
+from collections.abc import Iterator
 from typing import Any
 
 from stdpnet.activity.avalanches import AvalancheSurvey
-from stdpnet.activity.bins import Binning, has_odd_frames
+from stdpnet.activity.bins import Binning, has_odd_frames, in_whole_frames
 from stdpnet.activity.bursts import BurstTally
 from stdpnet.activity.correlation import CorrelationTally
 from stdpnet.activity.correlograms import PooledCorrelograms
@@ -13,6 +14,8 @@ from stdpnet.activity.population import SpectrumTally
 from stdpnet.activity.result import Activity
 from stdpnet.activity.settings import Measuring
 from stdpnet.activity.stream import OfSome, SpikeStream
+
+_FRAME_ERROR = 1e-4
 
 
 def measure_activity(spikes: Any, **settings: Any) -> Activity:
@@ -51,14 +54,16 @@ def measure_activity(spikes: Any, **settings: Any) -> Activity:
         spectrum=spectrum.result(),
         bursts=bursts.result(),
         avalanches=found,
-        notes=(*stream.covered.notes, *_note_on_frames(stream), *found.notes),
+        notes=(*stream.covered.notes, *_notes_on_frames(stream, asked), *found.notes),
     )
 
 
-def _note_on_frames(stream: SpikeStream) -> list[str]:
-    if not has_odd_frames(stream):
-        return []
-    return [
-        f"The times lie on frames of {stream.frame:.4g} ms, so each bin that was not given holds "
-        "whole frames. In other bins, independent units can seem to fire together."
-    ]
+def _notes_on_frames(stream: SpikeStream, asked: Measuring) -> Iterator[str]:
+    frames = f"frames of {stream.frame:.4g} ms"
+    if has_odd_frames(stream):
+        yield f"The times lie on {frames}, so default bins were rounded to whole frames."
+    for name in sorted(asked.model_fields_set):
+        if name == "step" or name.endswith("_bin"):
+            width = getattr(asked, name)
+            if abs(in_whole_frames(stream, width) / width - 1) > _FRAME_ERROR:
+                yield f"{name} is not whole {frames}, so units may only seem to fire together."

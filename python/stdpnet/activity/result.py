@@ -111,7 +111,7 @@ class Activity:
         bursts, avalanches = self.bursts, self.avalanches
         watched_s = len(bursts.population) * bursts.population.width / 1000
         return {
-            "bursts": len(bursts),
+            "bursts": len(bursts) if watched_s else None,
             "burst_factor": bursts.factor,
             "burst_rate": float(quotient(len(bursts), watched_s)),
             "burst_duration_ms": mean_of_known(bursts.durations),

@@ -8,7 +8,7 @@ type Summary = dict[str, Any]
 
 
 def activity_section(summary: Summary) -> Section:
-    window = f"from {summary['start_ms'] / 1000:g} to {summary['stop_ms'] / 1000:g} s"
+    window = f"from {_seconds(summary['start_ms'])} to {_seconds(summary['stop_ms'])} s"
     if summary["stretches"] > 1:
         window += f", in {summary['stretches']:,} stretches"
     title = f"Activity of {_counted(summary['units'], 'unit')} {window}"
@@ -70,9 +70,11 @@ def _spectrum(summary: Summary) -> str:
 
 
 def _bursts(summary: Summary) -> str:
+    if summary["bursts"] is None:
+        return "needs one whole bin"
     if not summary["bursts"]:
         return f"none beyond chance and {summary['burst_factor']:g} times the usual rate"
-    first = f"{summary['first_burst_ms'] / 1000:g} s"
+    first = f"{_seconds(summary['first_burst_ms'])} s"
     length = f"{summary['burst_duration_ms']:,.0f} ms"
     when = (
         f"one at {first}, of {length}"
@@ -95,6 +97,10 @@ def _avalanches(summary: Summary) -> str:
         f"{summary['avalanches']:,}, of mean size {summary['avalanche_size']:,.1f} and up to "
         f"{summary['largest_avalanche']:,} ({definition})"
     )
+
+
+def _seconds(ms: float) -> str:
+    return f"{round(ms) / 1000:.13g}"
 
 
 def _bins(width: float) -> str:

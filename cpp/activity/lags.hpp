@@ -7,6 +7,21 @@
 
 namespace stdpnet {
 
+// As numpy.correlate, but it skips the zeros of `later`, which most bins of a recording are.
+inline std::vector<double> correlate_counts(std::span<const double> earlier,
+                                            std::span<const double> later) {
+  require(earlier.size() >= later.size(), "the earlier counts must reach further back");
+  std::vector<double> sums(earlier.size() - later.size() + 1);
+  for (std::size_t bin = 0; bin < later.size(); ++bin) {
+    const double count = later[bin];
+    if (count == 0) continue;
+    for (std::size_t shift = 0; shift < sums.size(); ++shift) {
+      sums[shift] += count * earlier[bin + shift];
+    }
+  }
+  return sums;
+}
+
 // Counts the pairs of spikes of one and the same unit, by how many bins lie between them.
 class OwnLagTally {
  public:
