@@ -23,6 +23,13 @@ def cli(*arguments, **options):
     )
 
 
+def local_dask(**size):
+    from distributed import Client
+
+    local = {"host": "127.0.0.1", "protocol": "tcp", "dashboard_address": "127.0.0.1:0"}
+    return Client(processes=False, set_as_default=False, **local, **size)
+
+
 def flipped(content, count, within=None):
     """Copies of the bytes, each with one seeded bit flipped."""
     for bit in np.random.default_rng(0).integers(8 * (within or len(content)), size=count):

@@ -24,6 +24,8 @@ SMALLER = {
     "size=100": "size=30",
     'tau_mem = "7ms"': "size = 10\nduration = '21s'",
     "size = [50, 100]": "size = [20]",
+    'size = 40\nstim = "bars"\n\n[vary]': "size = 10\nduration = '2s'\n[vary]",
+    "fit.toml --out slower": "fit.toml --out slower --trials 1 --workers 1",
     "seeds = 5 ": "seeds = 1 ",
     "patterns run.h5": "patterns run.h5 --start 495s",
     ".patterns()": ".patterns('495s')",

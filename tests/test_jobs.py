@@ -13,7 +13,7 @@ import pytest
 
 import stdpnet
 from ann_reference import write_idx_set
-from helpers import flipped
+from helpers import flipped, local_dask
 from stdpnet import InputError
 from stdpnet.experiments.spiking_job import spiking_job
 from stdpnet.jobs import keys
@@ -149,13 +149,6 @@ def test_ctrl_c_reaches_a_worker_that_took_the_place_of_a_grown_one():
         runner.run([Job(name, work, 1) for name, work in works.items()], Path().absolute())
     assert runner.endings["first"].rows[0]["process"] != int(Path("process").read_text())
     assert not Path("went on").exists()
-
-
-def local_dask(**size):
-    from distributed import Client
-
-    local = {"host": "127.0.0.1", "protocol": "tcp", "dashboard_address": "127.0.0.1:0"}
-    return Client(processes=False, set_as_default=False, **local, **size)
 
 
 def test_a_dask_worker_may_retire_in_the_middle_of_a_run():

@@ -19,6 +19,7 @@ _HOMES = {
     "decay": "experiments.decay.experiment",
     "drift": "experiments.drift.experiment",
     "find_patterns": "patterns.search",
+    "fit": "experiments.fit.experiment",
     "load": "run.loading",
     "load_study": "experiments.study",
     "load_sweep": "experiments.sweep_results",
@@ -42,6 +43,7 @@ if TYPE_CHECKING:
     from stdpnet.experiments.compare.experiment import compare as compare
     from stdpnet.experiments.decay.experiment import decay as decay
     from stdpnet.experiments.drift.experiment import drift as drift
+    from stdpnet.experiments.fit.experiment import fit as fit
     from stdpnet.experiments.study import load_study as load_study
     from stdpnet.experiments.sweep import sweep as sweep
     from stdpnet.experiments.sweep_results import load_sweep as load_sweep

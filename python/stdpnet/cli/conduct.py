@@ -1,4 +1,4 @@
-"""What `cnn decay`, `drift` and `compare` share."""
+"""What `fit`, `cnn decay`, `drift` and `compare` share."""
 
 from collections.abc import Callable
 from pathlib import Path
@@ -30,10 +30,13 @@ def conduct(
 ) -> None:
     """`given` are the command's other parameters, named as the experiment names them."""
     from stdpnet.experiments.conduct import AUTOMATIC
-    from stdpnet.experiments.study import REPORT
 
     settings = options.settings(given.pop("assignments"), *kinds, **given)
-    study = experiment(out=out or AUTOMATIC, progress=True, **settings)
+    show_with_report(experiment(out=out or AUTOMATIC, progress=True, **settings), as_json)
+
+
+def show_with_report(study: Study, as_json: bool) -> None:
+    from stdpnet.experiments.study import REPORT
     from stdpnet.plots import report
 
     page = report(study, Path(study.folder or "") / REPORT, force=True)

@@ -13,7 +13,7 @@ _KINDS_HELP = f"As PNG, SVG or PDF: {_STILLS}. As GIF: {_MOVIES}."
 
 
 def plot(
-    file: Annotated[Path, Argument(help="A run file, or the folder of a sweep or a study.")],
+    file: Annotated[Path, Argument(help="A run file, or the folder of a sweep, fit or study.")],
     kind: Annotated[str, Argument(help=_KINDS_HELP)],
     out: options.OutFile,
     start: options.Start = None,

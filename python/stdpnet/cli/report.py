@@ -8,7 +8,7 @@ from stdpnet.cli import options
 
 def report(
     file: Annotated[
-        Path, Argument(help="A run file, or the folder of a sweep or a study.", readable=False)
+        Path, Argument(help="A run file, or the folder of a sweep, fit or study.", readable=False)
     ],
     out: options.OutFile,
     patterns: Annotated[bool, Option(help="Include a short search for firing patterns.")] = True,

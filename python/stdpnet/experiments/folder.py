@@ -19,6 +19,7 @@ _FORMULA = r"[=+\-@\t\r]"
 # Version 0.2.0 did not mark its folders, but the names of its jobs show whose they are.
 _JOB_NAMES = {
     "sweep": r"(size\d+|\d+areas)-seed\d+",
+    "fit": r"fit-seed\d+",
     "decay": r"[a-z]+-\d+-repeat\d+",
     "drift": r"instance\d+",
     "compare": r"(spiking|cnn|mlp)-seed\d+",

@@ -30,13 +30,15 @@ from stdpnet.spiking.entries import as_schedule
 from stdpnet.spiking.protocol import Protocol
 from stdpnet.times import format_ms
 
+PROJECTION_OUTCOMES = ("synapses", "surviving_fraction", "mean_weight")
+
 
 def spiking_job(settings: dict[str, Any], folder: Path, keep: bool) -> Job:
     """Its outcome is a row for each area. Its run is written to `folder`, and stays if `keep`."""
     plan = make_plan(settings)
-    name = _name(plan)
+    name = run_name(plan)
     file = folder / (f"{name}.h5" if keep else f"{name}.scratch.h5")
-    windows = {area: _measured_windows(each, plan.duration) for area, each in plan.areas.items()}
+    windows = {area: measured_windows(each, plan.duration) for area, each in plan.areas.items()}
     expected = {
         area: protocol
         if keep
@@ -51,20 +53,20 @@ def spiking_job(settings: dict[str, Any], folder: Path, keep: bool) -> Job:
         recorded = {"record_windows": [list(map(format_ms, each)) for each in windows[area]]}
         return without_redraws(arrays | own, plan.areas[area]) | ({} if keep else recorded)
 
-    work = _Work(_in_each_area(settings, as_run), _defining(expected), file, keep)
+    work = _Work(in_each_area(settings, as_run), _defining(expected), file, keep)
     needs = [resources.estimate(protocol, threads=1) for protocol in plan.areas.values()]
     effort = sum(each.plastic + each.fixed for each in needs) * plan.duration
     memory = sum(each.memory for each in needs)
     return Job(name, work, memory, effort, work.still_holds if keep else None)
 
 
-def _measured_windows(protocol: Protocol, duration: int) -> tuple[Window, ...]:
+def measured_windows(protocol: Protocol, duration: int) -> tuple[Window, ...]:
     """The only spikes that a row needs."""
     window = late_window(joined_windows(protocol.config.record_windows, duration), duration)
     return (window,) if window else ()
 
 
-def _name(plan: Plan) -> str:
+def run_name(plan: Plan) -> str:
     keys = {}
     for area, protocol in plan.areas.items():
         inputs = [protocol.given_types, *own_arrays(protocol), *_stimulus_arrays(protocol)]
@@ -79,7 +81,7 @@ def _projections_onto(protocol: Protocol) -> str:
     return "".join(f"{each.settings.model_dump_json()}{each.seed}" for each in protocol.afferents)
 
 
-def _in_each_area(
+def in_each_area(
     settings: dict[str, Any], change: Callable[[str, dict[str, Any]], dict[str, Any]]
 ) -> dict[str, Any]:
     if settings.get("areas") is None:
@@ -99,24 +101,25 @@ def _areas_of(run: Run) -> dict[str, Run]:
     return {name: run.area(name) for name in run.areas} or {ONLY_AREA: run}
 
 
-def _measure(run: Run) -> list[dict[str, Any]]:
+def measure(run: Run, shuffles: int | None = None) -> list[dict[str, Any]]:
+    """A row for each area."""
     if not isinstance(run, CoupledRun):
-        return [_measure_area(run)]
-    rows = {name: {"area": name} | _measure_area(run.area(name)) for name in run.areas}
+        return [_measure_area(run, shuffles)]
+    rows = {name: {"area": name} | _measure_area(run.area(name), shuffles) for name in run.areas}
     for projection in run.projections:
         found = summarise_projection(run, projection)
-        for name in "synapses", "surviving_fraction", "mean_weight":
+        for name in PROJECTION_OUTCOMES:
             rows[projection.target][f"from_{projection.source}_{name}"] = found[name]
     return list(rows.values())
 
 
-def _measure_area(run: Run) -> dict[str, Any]:
+def _measure_area(run: Run, shuffles: int | None) -> dict[str, Any]:
     summary = run.summary()
     row = {name: summary[name] for name in ("spikes", "excitatory_rate", "inhibitory_rate")}
     for kind in "excitatory", "inhibitory":
         if summary[f"dead_{kind}"] and not run.unit_mask(kind).any():
             row[f"{kind}_rate"] = None
-    row |= run.analyze(history=False).columns()
+    row |= run.analyze(shuffles=shuffles, history=False).columns()
     return row | {"warnings": " ".join(summary["warnings"])}
 
 
@@ -153,7 +156,7 @@ class _Work:
         if not self._defines(run):
             self.file.unlink()
             raise input_changed("A stimulus file")
-        outcome.rows = _measure(run)
+        outcome.rows = measure(run)
         if self.keep:
             outcome.product_digest = self._digest()
         else:
@@ -190,7 +193,7 @@ class _Work:
         if not self._defines(run):
             raise InputError(f"{self.file} no longer has the settings of its job.")
         # The job may outlast its stimulus file, which has no part in the network.
-        bare = _in_each_area(_without_stimuli(self.settings), lambda _, own: _without_stimuli(own))
+        bare = in_each_area(_without_stimuli(self.settings), lambda _, own: _without_stimuli(own))
         planned = make_plan(bare).areas
         if not all(began_as(area, planned[name]) for name, area in _areas_of(run).items()):
             raise InputError(f"{self.file} does not have the units and synapses of its job.")

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any, ClassVar
 
 import h5py
+import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
@@ -24,7 +25,7 @@ VERSION = 1
 RESULTS = "results.h5"
 REPORT = "report.html"
 # Each kind's module imports this one, so it is imported only when a file needs it.
-_CLASSES = {"decay": "Decay", "drift": "Drift", "compare": "Comparison"}
+_CLASSES = {"decay": "Decay", "drift": "Drift", "compare": "Comparison", "fit": "Fit"}
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -48,6 +49,11 @@ class Study(ABC):
     def findings(self) -> dict[str, Any]: ...
 
     @property
+    def opening(self) -> list[str]:
+        """What it found, in a few paragraphs."""
+        return []
+
+    @property
     def description(self) -> str:
         demo = "DEMO: small models on scikit-learn's digits. " if self.notes["demo"] else ""
         assumed = self.notes.get("assumed")
@@ -61,7 +67,7 @@ class Study(ABC):
         return plain
 
     def __repr__(self) -> str:
-        return "\n\n".join([self.description, *map(str, self.sections())])
+        return "\n\n".join([*self.opening, self.description, *map(str, self.sections())])
 
     def gathered(self, name: str, prefix: str = "") -> list[NDArray[Any]]:
         """One array from each repeat that has it, of those whose names start with `prefix`."""
@@ -75,7 +81,10 @@ class Study(ABC):
             file.attrs.update(notes=json.dumps(self.notes), arrays=json.dumps(list(self.arrays)))
             table = file.create_group("table", track_order=True)
             for name, column in self.table.items():
-                values = column.to_numpy(None if pd.api.types.is_numeric_dtype(column) else "S")
+                is_numeric = pd.api.types.is_numeric_dtype(column)
+                values = (
+                    column.to_numpy() if is_numeric else np.strings.encode(column.to_numpy(str))
+                )
                 table.create_dataset(name, data=values, fletcher32=True)
             for name, array in self.arrays.items():
                 file.create_dataset(f"arrays/{name}", data=array, fletcher32=True)
@@ -97,9 +106,9 @@ def is_study(path: PathLike) -> bool:
 
 
 def load_study(path: PathLike) -> Study:
-    """From the folder of `decay`, `drift` or `compare`, or the results.h5 in it."""
+    """From the folder of `fit`, `decay`, `drift` or `compare`, or the results.h5 in it."""
     if not is_study(path):
-        raise InputError(f"{path} holds no results of cnn decay, drift or compare.")
+        raise InputError(f"{path} holds no results of fit, cnn decay, drift or compare.")
     source = Path(path) / RESULTS if Path(path).is_dir() else Path(path)
     with parsing(source, "a study's results"):
         checksums.verify(content := source.read_bytes())
@@ -109,7 +118,7 @@ def load_study(path: PathLike) -> Study:
             raise InputError(f"{source} was written by a later stdpnet. Upgrade to read it.")
         table = pd.DataFrame()
         for name, column in file["table"].items():
-            table[name] = column[:].astype(str) if column.dtype.kind == "S" else column[:]
+            table[name] = np.strings.decode(column[:]) if column.dtype.kind == "S" else column[:]
         arrays = {name: file["arrays"][name][:] for name in json.loads(file.attrs["arrays"])}
         notes = json.loads(file.attrs["notes"])
     study: type[Study] = getattr(import_module(f"{__package__}.{kind}.results"), _CLASSES[kind])

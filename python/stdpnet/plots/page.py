@@ -126,6 +126,7 @@ def _stage(run: Run) -> str:
 def _about_study(study: Study) -> dict[str, Any]:
     return {
         "name": study.title,
+        "opening": study.opening,
         "description": study.description,
         "caveats": study.caveats,
         "sections": study.sections(),

@@ -7,7 +7,9 @@ class Kind(NamedTuple):
     function: str
     module: str
     """The file in this folder that holds the function. No function may share a file's name."""
-    source: Literal["run", "areas", "spikes", "patterns", "sweep", "decay", "drift", "compare"]
+    source: Literal[
+        "run", "areas", "spikes", "patterns", "sweep", "fit", "decay", "drift", "compare"
+    ]
     inches: tuple[float, float]
     caption: str
     movie: bool = False
@@ -95,6 +97,17 @@ _ENTRIES = (
     Kind("sweep_map", "sweeps", "sweep", (4.3, 3.3),
          "The mean outcomes against two settings at once. A grey cell has no value.",
          optional=True, grows=True),
+    Kind("fit_winner", "fit", "fit", (3, 3),
+         "The winner on each seed, with the target in green. Only the new seeds played no part in "
+         "choosing it. Beside them are their mean and its 95% interval.", grows=True),
+    Kind("fit_settings", "fit", "fit", (3.4, 2.6),
+         "Which settings matter: each outcome against each setting, with a dot for each trial. "
+         "Above it is the setting's share of the outcome's variance over all that was searched, as "
+         "a Gaussian process estimates it. Settings that act together each get that share.",
+         grows=True),
+    Kind("fit_search", "fit", "fit", (7, 3.6),
+         "The course of the search. Each trial ran on one seed, so the best of them are partly "
+         "lucky."),
     Kind("decay_accuracy", "decay", "decay", (14, 3.6),
          "Accuracy after each decay and each retraining, as mean ± SD. The dotted line is chance."),
     Kind("decay_cka", "decay", "decay", (14, 9.36),

@@ -60,6 +60,11 @@ def summarise(run: Run, recorded: int) -> dict[str, Any]:
     }
 
 
+def saturated_rate(config: Config) -> float:
+    """Of the excitatory units: at most half of what their refractory time allows."""
+    return min(_SATURATED_RATE, 500 / (1 + config.refractory_excitatory))
+
+
 def _warnings(config: Config, rate: float | None, surviving: float | None) -> list[str]:
     warnings = []
     if rate is not None and rate < _SILENT_RATE:
@@ -67,7 +72,7 @@ def _warnings(config: Config, rate: float | None, surviving: float | None) -> li
             "The network ended silent. Raise background_rate or background_inputs, or add a "
             "stimulus."
         )
-    if rate is not None and rate > min(_SATURATED_RATE, 500 / (1 + config.refractory_excitatory)):
+    if rate is not None and rate > saturated_rate(config):
         scaling = "" if config.scaling == "constant_degree" else ", or set scaling=constant_degree"
         has_preset = config.is_continuous and config.preset != config.rule
         warnings.append(

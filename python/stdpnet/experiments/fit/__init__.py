@@ -1,0 +1,1 @@
+"""Varies settings until the outcomes of the runs fall in target ranges."""
