@@ -80,7 +80,8 @@ def test_a_forked_child_is_refused_and_harms_nothing():
         child.join()
         assert child.exitcode == 0 and verdicts.get() == 10
         with pytest.raises(InputError, match="in use"):
-            stdpnet.load("run.h5")
+            stdpnet.resume("run.h5", duration="3s")
+        assert stdpnet.load("run.h5").duration == 0
         simulation.advance("1s")
     assert_same_run(stdpnet.load("run.h5"), busy())
 

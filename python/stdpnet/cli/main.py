@@ -15,7 +15,9 @@ from stdpnet.cli import cnn
 from stdpnet.errors import InputError
 
 # Each is the function of that name in the file of that name.
-_COMMANDS = "simulate resume analyze activity plot report patterns export sweep fit drift compare"
+_COMMANDS = (
+    "simulate resume analyze activity plot report patterns export thin sweep fit drift compare"
+)
 
 app = typer.Typer(
     add_completion=False,

@@ -23,7 +23,8 @@ from stdpnet.run.coupled import CoupledRun
 from stdpnet.run.coverage import Window, joined_windows
 from stdpnet.run.loading import load
 from stdpnet.run.run import Run
-from stdpnet.runfile.journal import FileInUse
+from stdpnet.runfile.access import refuse_if_being_written
+from stdpnet.runfile.locks import FileInUse
 from stdpnet.runfile.schema import DamagedRun
 from stdpnet.spiking.areas import ONLY_AREA, Plan, make_plan
 from stdpnet.spiking.entries import as_schedule
@@ -173,6 +174,7 @@ class _Work:
 
     def _resumed(self, outcome: Outcome, threads: int | None) -> Run | None:
         """None if the file that has the job's name cannot be its run."""
+        refuse_if_being_written(self.file)
         try:
             if self._checked().finished and outcome.product_digest:
                 raise InputError(f"{self.file} has changed since its row was measured.")

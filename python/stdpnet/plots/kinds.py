@@ -1,6 +1,7 @@
 """Draws a kind of figure by its name, and saves it to a file."""
 
 import inspect
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
 
@@ -64,11 +65,13 @@ def save(
         raise InputError(f"The {kind} plot has no use for --{min(unused)}.")
 
     with new_file(out, force, files_of(source)) as scratch:
-        canvas, drawn = figure(_opened(in_area(source, area), kind, search), kind, **options)
-        if entry.movie:
-            drawn.save(scratch, writer="pillow", dpi=100)
-        else:
-            canvas.savefig(scratch, dpi=200)
+        subject = _opened(in_area(source, area), kind, search)
+        with subject.held() if isinstance(subject, Run) else nullcontext():
+            canvas, drawn = figure(subject, kind, **options)
+            if entry.movie:
+                drawn.save(scratch, writer="pillow", dpi=100)
+            else:
+                canvas.savefig(scratch, dpi=200)
     return Path(out)
 
 

@@ -3,7 +3,6 @@
 from collections.abc import Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any, NoReturn
 
 import numpy as np
@@ -17,6 +16,7 @@ from stdpnet.run.run import Run
 from stdpnet.runfile import histories
 from stdpnet.runfile.records import LevelHistory
 from stdpnet.runfile.schema import Contents
+from stdpnet.runfile.shared import SharedFile
 from stdpnet.spiking.afferents import Afferent, ProjectionSettings
 from stdpnet.spiking.areas import choose_area, needs_an_area
 
@@ -38,8 +38,8 @@ class ProjectionSynapses(Columns):
 class CoupledRun(Run):
     """Whatever concerns units or synapses is asked of one `area`, which is a whole `Run`."""
 
-    def __init__(self, path: Path | None, areas: Mapping[str, Run], seed: int) -> None:
-        super().__init__(path)
+    def __init__(self, file: SharedFile | None, areas: Mapping[str, Run], seed: int) -> None:
+        super().__init__(file)
         self._areas = areas
         self._first = next(iter(areas.values()))
         self._seed = seed

@@ -12,10 +12,11 @@ from stdpnet.files import PathLike, check_writable, numbered_names, writing
 from stdpnet.run.resources import blocks_by_area, plan_resources
 from stdpnet.run.signals import HeldSignals
 from stdpnet.runfile import checkpoint, header, migration, reader
+from stdpnet.runfile.access import draft_of, refuse_if_being_written
 from stdpnet.runfile.ensemble import Ensemble
 from stdpnet.runfile.recorder import Recorder
 from stdpnet.runfile.recording import Recording
-from stdpnet.runfile.storage import Storage, draft_of, refuse_if_in_use
+from stdpnet.runfile.storage import Storage
 from stdpnet.spiking.areas import ONLY_AREA, Plan, change_areas, naming
 from stdpnet.spiking.network import Network, begin_due_phases, share_deaths
 
@@ -28,7 +29,7 @@ def start(
     signals: HeldSignals,
     shown: bool = False,
 ) -> Ensemble:
-    with _new_file(out, force, plan.input_files) as storage:
+    with new_storage(out, force, plan.input_files) as storage:
         threads = plan_resources(plan, 0, out, threads, shown)
         plan.check()
         networks = _unwired(plan, threads)
@@ -49,7 +50,7 @@ def branch(
 ) -> Ensemble:
     """Only a branch with a file of its own needs a copy of the past."""
     inputs = [file for network in networks.values() for file in network.protocol.input_files]
-    with _new_file(out, force, [past.path, *inputs]) as storage:
+    with new_storage(out, force, [past.path, *inputs]) as storage:
         return _continued(networks, past, storage)
 
 
@@ -140,7 +141,7 @@ def _rewritten(past: Ensemble, path: Path) -> Ensemble:
 
 
 @contextmanager
-def _new_file(
+def new_storage(
     out: PathLike | None, force: bool, inputs: list[Path | None]
 ) -> Iterator[Storage | None]:
     """It stays open, unless the block fails."""
@@ -148,7 +149,7 @@ def _new_file(
         yield None
         return
     check_writable(Path(out), force, inputs)
-    refuse_if_in_use(Path(out))
+    refuse_if_being_written(Path(out))
     with ExitStack() as closing:
         yield closing.enter_context(Storage.create(Path(out).absolute(), force))
         closing.pop_all()

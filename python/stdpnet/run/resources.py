@@ -74,7 +74,7 @@ def estimate(protocol: Protocol, threads: int, start: int = 0) -> Needs:
     steps = config.duration - start
     windows = config.record_windows
     recorded = steps if windows is None else min(steps, sum(end - begin for begin, end in windows))
-    recorded *= units if config.record_units is None else len(config.record_units)
+    recorded *= units if config.record_units is None else _recorded_count(protocol)
     probed = 4 * len(config.probe_units) + 5 * len(config.probe_synapses)
     least = steps * (8 + probed / config.probe_interval + 4 * len(channel_names(config)))
     plastic_bytes = (id_bytes + 1 + weight + delay) * plastic
@@ -186,3 +186,11 @@ def _check_memory(subject: str, needs: Needs, remedy: str) -> None:
             f"{format_bytes(needs.memory)} of memory, but this process can have "
             f"{format_bytes(limit)}. {remedy}."
         )
+
+
+def _recorded_count(protocol: Protocol) -> int:
+    """Without placing the units, which takes long on a grid that may yet be refused."""
+    chosen, share = protocol.config.record_units, protocol.config.inhibitory_share
+    if chosen in ("excitatory", "inhibitory"):
+        return round(protocol.unit_count * (share if chosen == "inhibitory" else 1 - share))
+    return len(protocol.recorded_inputs if chosen == "input" else chosen or ())

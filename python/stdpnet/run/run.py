@@ -4,9 +4,9 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import replace
-from functools import partial
+from functools import partial, wraps
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Concatenate
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -24,6 +24,7 @@ from stdpnet.runfile import histories, reader, schema
 from stdpnet.runfile.checks import read_everything
 from stdpnet.runfile.records import Field, History, Presentations, Probes, WeightHistory
 from stdpnet.runfile.schema import Contents
+from stdpnet.runfile.shared import SharedFile
 from stdpnet.runfile.sources import FileSource, LiveSource, read_only
 from stdpnet.spikes.trains import SpikeTrains
 from stdpnet.spiking.areas import ONLY_AREA
@@ -42,16 +43,29 @@ if TYPE_CHECKING:
     from stdpnet.run.findings import Findings
 
 
+def _at_one_moment[**P, T](
+    read: Callable[Concatenate[Run, P], T],
+) -> Callable[Concatenate[Run, P], T]:
+    """For a method that reads several times, as the run may still be going on."""
+
+    @wraps(read)
+    def held(run: Run, /, *args: P.args, **kwargs: P.kwargs) -> T:
+        with run.held():
+            return read(run, *args, **kwargs)
+
+    return held
+
+
 class Run:
     """Each call reads only what it needs."""
 
     def __init__(
-        self, path: Path | None, live: LiveSource | None = None, area: str = ONLY_AREA
+        self, file: SharedFile | None, live: LiveSource | None = None, area: str = ONLY_AREA
     ) -> None:
-        self.path = path
+        self.path = path = file.path if file else None
         """None for a simulation that has no file."""
         self.name = (path.name if path else "The simulation") + f" ({area})" * bool(area)
-        self._file = FileSource(path, area) if path else None
+        self._file = FileSource(file, area) if file else None
         self._live = live
         self._kept_circuit: Circuit | None = None
 
@@ -103,6 +117,7 @@ class Run:
         return self.config.duration
 
     @property
+    @_at_one_moment
     def finished(self) -> bool:
         return self.duration == self.planned_duration
 
@@ -111,6 +126,7 @@ class Run:
         """With those that are dead at the end."""
         return self.source.units()
 
+    @_at_one_moment
     def units_at(self, at: str | None) -> Units:
         return self.units if at is None else self.units.with_living(self.alive_at(at))
 
@@ -153,7 +169,7 @@ class Run:
         return summary.describe(self.summary())
 
     def held(self) -> AbstractContextManager[Contents]:
-        """Within this block, no other thread or process can advance the run."""
+        """Within this block, all reads see the run at one moment."""
         return self.source.open()
 
     def check(self) -> None:
@@ -177,6 +193,7 @@ class Run:
         ids = np.concatenate([piece.units for piece in pieces])
         return replace(covered, times=times, units=ids)
 
+    @_at_one_moment
     def spike_pieces(
         self, start: str | None = None, stop: str | None = None, units: ArrayLike | None = None
     ) -> Iterator[SpikeTrains]:
@@ -193,6 +210,7 @@ class Run:
         with self.held():
             return self._joined(map(keep, self.synapse_pieces(at)))
 
+    @_at_one_moment
     def synapse_pieces(self, at: str | None = None) -> Iterator[Synapses]:
         """As `synapses`, about a million at a time."""
         step = self.snapshot_step(at)
@@ -206,6 +224,7 @@ class Run:
         with self.held():
             return self._joined(self.fixed_pieces(at))
 
+    @_at_one_moment
     def fixed_pieces(self, at: str | None = None) -> Iterator[Synapses]:
         step = self.snapshot_step(at)
         model = self.model_before(step)
@@ -220,6 +239,7 @@ class Run:
         name, sources = schema.fixed_rows(self.model, group), self.model.source_count(group)
         return self.source.stream(partial(reader.rows, group=name, sources=sources))
 
+    @_at_one_moment
     def injured_synapses(self) -> Injured:
         """Between units that are alive at the end."""
         injured, alive = self._injured_before(None), self.units.alive
@@ -279,6 +299,7 @@ class Run:
         with self.held() as contents:
             return reader.steered_from(contents)
 
+    @_at_one_moment
     def circuit(
         self,
         at: str | None = None,
@@ -339,9 +360,27 @@ class Run:
 
     activity = run_activity
     spike_stream = spike_stream
-    coverage = coverage
-    responses = count_responses
-    trace_synapses = trace_synapses
+
+    def thin(
+        self,
+        out: PathLike,
+        *,
+        start: str | None = None,
+        stop: str | None = None,
+        units: Any = None,
+        at: str | None = None,
+        force: bool = False,
+    ) -> Run:
+        """A copy with only the spikes of that window and those units. `at` is for the SI units."""
+        from stdpnet.run.loading import load
+        from stdpnet.run.thinning import thin
+
+        thin(self, Path(out), force, start, stop, units, at)
+        return load(out, self._file.area if self._file and self._file.area else None)
+
+    coverage = _at_one_moment(coverage)
+    responses = _at_one_moment(count_responses)
+    trace_synapses = _at_one_moment(trace_synapses)
     deaths = turnover.deaths
     injuries = turnover.injuries
     prunings = turnover.prunings
@@ -369,12 +408,13 @@ class Run:
         name = choose("group of units", units, ["si", *groups])
         if name == "si":
             return self.circuit(at).is_si
-        return np.logical_and(groups[name], self.units_at(at).alive if alive is None else alive)
+        return np.asarray(groups[name] & (self.units_at(at).alive if alive is None else alive))
 
     @property
     def recorded_units(self) -> NDArray[np.bool_]:
-        chosen = self.config.record_units
-        return np.ones(len(self.units), bool) if chosen is None else self.unit_mask(chosen)
+        if self.config.record_units is None:
+            return np.ones(len(self.units), bool)
+        return self.protocol.recorded_units
 
     def window(self, start: str | None, stop: str | None) -> tuple[int, int]:
         """A window within the run, in ms."""

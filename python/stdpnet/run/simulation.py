@@ -15,6 +15,7 @@ from stdpnet.run.progress import is_watched
 from stdpnet.run.run import Run
 from stdpnet.run.signals import HeldSignals
 from stdpnet.runfile.recorder import Recorder
+from stdpnet.runfile.shared import SharedFile
 from stdpnet.runfile.sources import LiveSource, read_only
 from stdpnet.spikes.trains import SpikeTrains
 from stdpnet.spiking import steering
@@ -178,10 +179,11 @@ class Simulation:
     def run(self) -> Run:
         """Everything so far. It follows the simulation as that advances."""
         ensemble = self._ensemble
+        file = SharedFile(ensemble.path) if ensemble.path else None
         if self._area in self._sources:
-            return Run(ensemble.path, self._sources[self._area], self._area)
-        areas = {name: Run(ensemble.path, live, name) for name, live in self._sources.items()}
-        return CoupledRun(ensemble.path, areas, ensemble.seed)
+            return Run(file, self._sources[self._area], self._area)
+        areas = {name: Run(file, live, name) for name, live in self._sources.items()}
+        return CoupledRun(file, areas, ensemble.seed)
 
     def close(self) -> None:
         self._driver.close()

@@ -19,9 +19,9 @@ from stdpnet.spiking.stimulus_table import StimulusTable
 
 
 def holds_run(path: Path) -> bool:
-    """As against another program's file, which may be open elsewhere and so is not locked."""
+    """As against another program's file, which that program may have locked."""
     try:
-        with Storage.open(path, locked=False) as storage:
+        with Storage.open(path, insist=False) as storage:
             return _is_run(storage)
     except schema.DamagedRun:
         return False
@@ -49,6 +49,7 @@ def open_run(path: Path, writable: bool = False) -> Storage:
         migration.bring_up_to_date(storage)
     except BaseException:
         storage.close()
+        storage.raise_if_overtaken()
         raise
     return storage
 
@@ -76,6 +77,8 @@ def write_protocol(storage: Section, protocol: Protocol) -> None:
         unit_parameters=list(protocol.given_units),
         own_delays=protocol.given_delays,
         fixed_have_weights=protocol.fixed_have_weights,
+        recorded_inputs=protocol.recorded_inputs,
+        records_extensions=protocol.records_extensions,
         afferents=[
             {"settings": each.settings.model_dump(mode="json"), "seed": each.seed}
             for each in protocol.afferents
@@ -128,6 +131,8 @@ def read_protocol(storage: Section) -> Protocol:
         },
         given_delays=delays and DelayRanges(*map(tuple, delays)),
         fixed_have_weights=header.get("fixed_have_weights", False),
+        recorded_inputs=tuple(header.get("recorded_inputs", ())),
+        records_extensions=header.get("records_extensions", False),
         afferents=tuple(_read_afferent(storage.file, each) for each in header.get("afferents", ())),
     )
 

@@ -7,66 +7,42 @@ pages wait in memory. A commit appends those pages as a checksummed journal, cop
 and cuts the journal off. Whoever finds a journal at the end of a file reads through it.
 """
 
-import errno
 import fcntl
 import io
 import os
 import struct
 import zlib
-from collections.abc import Iterable, Iterator
-from pathlib import Path
+from collections.abc import Iterable, Iterator, Set
 from typing import Any
 from weakref import WeakSet
 
-from stdpnet.errors import InputError
+from stdpnet.runfile.locks import try_lock
 
 PAGE = 1 << 16
 _MAGIC = b"stdpjrnl"
-_PAGE_NUMBER = struct.Struct("<Q")
+PAGE_NUMBER = struct.Struct("<Q")
 _FOOTER = struct.Struct("<QQI8s")  # File length, pages, CRC-32 of the pages, magic.
 _WRITE_BACK_EVERY = 1 << 23
-_NO_LOCKS = (errno.ENOSYS, errno.ENOLCK, errno.EOPNOTSUPP)
-
-
-class FileInUse(InputError):
-    """Another process or simulation has the file open."""
 
 
 class JournaledFile(io.RawIOBase):
-    """Locks the file, exclusively if `writable`. Closing it drops what was not committed."""
+    """Closing it drops what was not committed. `access` says who may open it when."""
 
-    def __init__(
-        self, path: Path, *, writable: bool, create: bool = False, locked: bool = True
-    ) -> None:
-        self._descriptor = -1
-        self._writable = False
-        flags = (os.O_RDWR if writable else os.O_RDONLY) | (os.O_CREAT if create else 0)
-        self._descriptor = os.open(path, flags | os.O_NONBLOCK, 0o666)
-        _OPEN_FILES.add(self)
-        if locked:
-            is_ours = self._lock(fcntl.LOCK_EX if writable else fcntl.LOCK_SH)
-            # Whoever held the lock a moment ago may have renamed or replaced the file.
-            if not (is_ours and os.path.samestat(os.fstat(self._descriptor), path.stat())):
-                self.close()
-                raise FileInUse(
-                    f"{path} is in use by another process or an open Simulation. "
-                    "Let that finish, or close it."
-                )
-        if create:
-            os.ftruncate(self._descriptor, 0)
+    _descriptor = -1
 
+    def __init__(self, descriptor: int, *, writable: bool) -> None:
+        """It takes over the descriptor. A file that is not empty needs `_load`."""
+        self._descriptor = descriptor
+        self._writable = writable
         self.failure: OSError | None = None
         """The first write that failed. HDF5 cannot recover from one, so it is never told."""
         self._position = 0
-        self._length = self._committed = os.fstat(self._descriptor).st_size
+        self._length = self._committed = os.fstat(descriptor).st_size
         self._changed: dict[int, bytearray] = {}
         self._unused: set[int] = set()
         self._reused: set[int] = set()
         self._unsynced = 0
-        self._load_journal()
-        self._writable = writable
-        if writable and self._changed:
-            self._apply_journal()
+        _OPEN_FILES.add(self)
 
     def seek(self, offset: int, whence: int = os.SEEK_SET) -> int:
         self._position = offset + (0, self._position, self._length)[whence]
@@ -78,8 +54,7 @@ class JournaledFile(io.RawIOBase):
 
     def readinto(self, buffer: Any) -> int:
         view = memoryview(buffer).cast("B")
-        filled = os.preadv(self._descriptor, [view], self._position)
-        view[filled:] = bytes(len(view) - filled)
+        self._read_stored(view)
         if self._changed:
             for page, within, part in self._pages(view):
                 if page in self._changed:
@@ -103,22 +78,26 @@ class JournaledFile(io.RawIOBase):
 
     def commit(self, freed: Iterable[tuple[int, int]] = ()) -> None:
         """Makes all writes last. `freed` are sorted byte ranges that HDF5 has stopped using."""
-        self._unused = (self._unused - self._reused) | (_pages_within(freed) - self._changed.keys())
+        freed_pages = _pages_within(freed)
+        self._unused = (self._unused - self._reused) | (freed_pages - self._changed.keys())
         self._reused.clear()
-        body = b"".join(_PAGE_NUMBER.pack(page) + data for page, data in self._changed.items())
+        body = b"".join(PAGE_NUMBER.pack(page) + data for page, data in self._changed.items())
         footer = _FOOTER.pack(self._length, len(self._changed), zlib.crc32(body), _MAGIC)
         # The journal lies clear of every page, so that applying it cannot overwrite it.
         start = max(self._length, os.fstat(self._descriptor).st_size) + PAGE
         os.fsync(self._descriptor)
-        self._write_all(memoryview(body + footer), start)
+        cut_off = range(self._length // PAGE, -(-self._committed // PAGE))
+        self._before_overwriting({*self._changed, *freed_pages, *cut_off})
+        write_all(self._descriptor, memoryview(body + footer), start)
         self._committed = start + len(body) + len(footer)
         self._apply_journal()
+        self._after_overwriting()
 
     def close(self) -> None:
         if self._descriptor >= 0:
             if self._writable:
                 os.ftruncate(self._descriptor, self._committed)
-            self._lock(fcntl.LOCK_UN)  # A child that was just forked may still share the lock.
+            try_lock(self._descriptor, fcntl.LOCK_UN)  # A child that was just forked may share it.
             os.close(self._descriptor)
             self._descriptor = -1
         super().close()
@@ -131,21 +110,28 @@ class JournaledFile(io.RawIOBase):
             os.close(nowhere)
             self._writable = False
 
-    def _lock(self, operation: int) -> bool:
-        """Like HDF5, it does without on a file system that has no locks."""
-        try:
-            fcntl.flock(self._descriptor, operation | fcntl.LOCK_NB)
-        except BlockingIOError:
-            return False
-        except OSError as error:
-            if error.errno not in _NO_LOCKS:
-                raise
-        return True
+    def _load(self) -> None:
+        """Finds the last commit. A writer completes it if need be."""
+        self._length = self._committed = os.fstat(self._descriptor).st_size
+        self._changed.clear()
+        self._load_journal()
+        if self._writable and self._changed:
+            self._apply_journal()
+
+    def _read_stored(self, view: memoryview) -> None:
+        filled = os.preadv(self._descriptor, [view], self._position)
+        view[filled:] = bytes(len(view) - filled)
+
+    def _before_overwriting(self, pages: Set[int]) -> None:
+        """These are all the pages of the last commit that the next one changes or gives up."""
+
+    def _after_overwriting(self) -> None:
+        """The commit is complete."""
 
     def _apply_journal(self) -> None:
         os.fsync(self._descriptor)
         for page, data in self._changed.items():
-            self._write_all(memoryview(data), page * PAGE)
+            write_all(self._descriptor, memoryview(data), page * PAGE)
         os.fsync(self._descriptor)
         os.ftruncate(self._descriptor, self._length)
         self._committed = self._length
@@ -153,20 +139,18 @@ class JournaledFile(io.RawIOBase):
 
     def _load_journal(self) -> None:
         end = self._length - _FOOTER.size
-        if end < 0:
+        if end < 0 or len(footer := os.pread(self._descriptor, _FOOTER.size, end)) < _FOOTER.size:
             return
-        length, pages, checksum, magic = _FOOTER.unpack(
-            os.pread(self._descriptor, _FOOTER.size, end)
-        )
-        record = _PAGE_NUMBER.size + PAGE
+        length, pages, checksum, magic = _FOOTER.unpack(footer)
+        record = PAGE_NUMBER.size + PAGE
         if magic != _MAGIC or length + pages * record > end:
             return
         body = os.pread(self._descriptor, pages * record, end - pages * record)
         if zlib.crc32(body) == checksum:
             self._length = length
             for start in range(0, len(body), record):
-                (page,) = _PAGE_NUMBER.unpack_from(body, start)
-                self._changed[page] = bytearray(body[start + _PAGE_NUMBER.size : start + record])
+                (page,) = PAGE_NUMBER.unpack_from(body, start)
+                self._changed[page] = bytearray(body[start + PAGE_NUMBER.size : start + record])
 
     def _pages(self, view: memoryview) -> Iterator[tuple[int, slice, memoryview]]:
         """Cuts the bytes at the current position into (page, place in it, bytes)."""
@@ -187,7 +171,7 @@ class JournaledFile(io.RawIOBase):
         if self.failure:
             return False
         try:
-            self._write_all(view, position)
+            write_all(self._descriptor, view, position)
         except OSError as error:
             self.failure = error
             return False
@@ -199,10 +183,11 @@ class JournaledFile(io.RawIOBase):
             self._unsynced = 0
         return True
 
-    def _write_all(self, view: memoryview, position: int) -> None:
-        while view:
-            written = os.pwrite(self._descriptor, view, position)
-            view, position = view[written:], position + written
+
+def write_all(descriptor: int, view: memoryview, position: int) -> None:
+    while view:
+        written = os.pwrite(descriptor, view, position)
+        view, position = view[written:], position + written
 
 
 def _disown_all() -> None:

@@ -37,7 +37,7 @@ class Recorder:
         }
         self._chosen = None
         if config.record_units is not None:
-            self._chosen = np.isin(np.arange(network.unit_count), config.record_units)
+            self._chosen = network.protocol.recorded_units
         if channel_names(config):
             sensed, self._field_totals = place_electrodes(config, network.unit_count)
             network.core.set_electrodes(sensed)

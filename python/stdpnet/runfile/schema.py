@@ -34,6 +34,7 @@ IS_INPUT = "units/is_input"
 UNIT_PARAMETERS = "units/parameters"
 STIMULI = "stimuli"
 
+SPIKES = "spikes"
 SPIKE_OFFSETS = "spikes/offsets"
 SPIKE_UNITS = "spikes/units"
 HISTORY_LEVELS = "history/levels"
@@ -54,7 +55,7 @@ FIXED = "synapses/fixed"
 SNAPSHOTS = "synapses/plastic"
 AFFERENTS = "afferents"
 RECORDED = (
-    *("spikes", "history", "presentations", "probes", FIELD, PRUNINGS, "births", PULSES),
+    *(SPIKES, "history", "presentations", "probes", FIELD, PRUNINGS, "births", PULSES),
     *(FIXED, SNAPSHOTS, AFFERENTS),
 )
 """What only ever grows. The rest describes the run's latest step."""

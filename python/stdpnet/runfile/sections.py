@@ -2,7 +2,7 @@
 
 import math
 import threading
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
@@ -13,7 +13,8 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from stdpnet.runfile import compression
-from stdpnet.runfile.schema import DamagedRun, is_compressed
+from stdpnet.runfile.locks import FileInUse
+from stdpnet.runfile.schema import PIECE, DamagedRun, is_compressed
 
 if TYPE_CHECKING:
     from stdpnet.runfile.storage import Storage
@@ -92,6 +93,43 @@ class Section:
     def link(self, name: str, to: str) -> None:
         self._group[name] = self._group[to]
 
+    def copy_from(self, source: Section, without: Collection[str]) -> None:
+        """All but the named members and attributes, in pieces and with today's checksums."""
+        first_names: dict[h5py.Dataset, str] = {}
+
+        def copy(name: str, item: h5py.Group | h5py.Dataset) -> None:
+            if item in first_names:
+                self.link(name, first_names[item])
+            elif isinstance(item, h5py.Group):
+                self._group.require_group(name or ".")
+            elif item.chunks:
+                first_names[item] = name
+                self._copy_array(name, source[name], item.chunks[0])
+            else:  # A user has added it.
+                self._group.copy(item, name)
+            with reporting_damage(source.path):
+                kept = (key for key in item.attrs if f"{name}@{key}" not in without)
+                attributes = {key: item.attrs[key] for key in kept}
+                members = {
+                    path: item[key]
+                    for key in (item if isinstance(item, h5py.Group) else ())
+                    if (path := f"{name}/{key}".removeprefix("/")) not in without
+                }
+            self._group[name or "."].attrs.update(attributes)
+            for path, member in members.items():
+                copy(path, member)
+
+        copy("", source._group)
+        for name in source.stand_ins.keys() - set(without):
+            self.put(name, source.stand_ins[name])
+
+    def _copy_array(self, name: str, array: StoredArray, chunk_rows: int) -> None:
+        row = array.shape[1:]
+        copied = self.start(name, array.dtype, row, chunk_rows)
+        rows = max(1, PIECE // math.prod(row))
+        for first in range(0, len(array), rows):
+            copied.append(array[first : first + rows])
+
     def adopt_drafts(self, prefix: str, names: list[str]) -> None:
         """Takes the prefix off. The space of what had those names is free after a commit."""
         for name in names:
@@ -162,6 +200,8 @@ def reporting_damage(path: Path) -> Iterator[None]:
     """Only for calls to h5py, which reports a bad file through many kinds of exception."""
     try:
         yield
+    except FileInUse:
+        raise
     except (OSError, LookupError, ValueError, TypeError, RuntimeError, OverflowError) as error:
         if "signature not found" in str(error):
             raise DamagedRun(f"{path} is not a stdpnet run: it is not an HDF5 file.") from error

@@ -1,11 +1,9 @@
 """Where a run is read from: its file, or the memory of a simulation that is still open."""
 
-import os
-import threading
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
+from dataclasses import dataclass
 from functools import partial
-from pathlib import Path
 from typing import Any, TypeVar
 
 import numpy as np
@@ -16,12 +14,14 @@ from stdpnet.circuits.graph import Units
 from stdpnet.errors import InputError
 from stdpnet.files import reading
 from stdpnet.runfile import header, reader, schema
+from stdpnet.runfile.access import version_of
 from stdpnet.runfile.checkpoint import stores_thresholds
 from stdpnet.runfile.checks import check_shapes
 from stdpnet.runfile.recorder import Recorder
 from stdpnet.runfile.recording import in_the_core
 from stdpnet.runfile.schema import Contents
 from stdpnet.runfile.sections import Section
+from stdpnet.runfile.shared import SharedFile
 from stdpnet.spiking.areas import ONLY_AREA
 from stdpnet.spiking.config import Config
 from stdpnet.spiking.core import in_pieces
@@ -31,43 +31,43 @@ from stdpnet.spiking.protocol import Protocol
 T = TypeVar("T")
 
 
+@dataclass
+class _Header:
+    """What is kept between reads, as users index `units` in loops."""
+
+    commit_id: object
+    config: Config
+    units: Units
+    protocol: Protocol | None = None
+
+
 class FileSource:
     """One area of a run file. Each read opens the file, and leaves it closed."""
 
-    def __init__(self, path: Path, area: str = ONLY_AREA) -> None:
-        self.path = path
-        self._area = area
-        self._read_at: object = None
-        self._protocol: Protocol | None = None
-        self._open_in: dict[tuple[int, int], Section] = {}
+    def __init__(self, file: SharedFile, area: str = ONLY_AREA) -> None:
+        self.area = area
+        self._file = file
+        self._header: _Header | None = None
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return FileSource, (self.path, self._area)
+        return FileSource, (self._file, self.area)
 
     @contextmanager
     def open(self) -> Iterator[Section]:
-        """Reads within a read share its open file."""
-        thread = os.getpid(), threading.get_ident()
-        if thread in self._open_in:
-            yield self._open_in[thread]
-            return
-        with header.open_run(self.path) as storage:
-            self._open_in[thread] = header.section_of(storage, self._area)
-            try:
-                yield self._open_in[thread]
-            finally:
-                del self._open_in[thread]
+        """Reads within a read, of any area, see the same moment."""
+        with self._file.held() as storage:
+            yield header.section_of(storage, self.area)
 
     def protocol(self) -> Protocol:
-        self._refresh()
-        if self._protocol is None:
-            with self.open() as section:
-                self._protocol = header.read_protocol(section)
-        return self._protocol
+        if protocol := self._current_header().protocol:
+            return protocol
+        with self.open() as section:
+            current = self._current_header()
+            current.protocol = header.read_protocol(section)
+        return current.protocol
 
     def config(self) -> Config:
-        self._refresh()
-        return self._config
+        return self._current_header().config
 
     def model(self) -> Model:
         return self.protocol().model
@@ -77,28 +77,36 @@ class FileSource:
             return self.protocol().model_at(reader.steps(section))
 
     def units(self) -> Units:
-        self._refresh()
-        return self._units
+        return self._current_header().units
 
     def stream(self, read: Callable[[Contents], Iterator[T]]) -> Iterator[T]:
-        with header.open_run(self.path) as storage:  # Its own, as it may outlast any other read.
-            yield from read(header.section_of(storage, self._area))
+        """Its pieces are of the moment of this call, however late they are taken."""
+
+        def pieces() -> Iterator[Any]:
+            with self._file.borrowed() as storage:
+                yield
+                yield from read(header.section_of(storage, self.area))
+
+        next(opened := pieces())
+        return opened
 
     def learning_rows(self, group: str, step: int | None) -> Iterator[reader.Rows]:
         return self.stream(partial(_snapshot_rows, self.model(), group, step))
 
-    def _refresh(self) -> None:
-        """Users index `units` in loops, so it is read again only once the file has changed."""
-        with reading(self.path):
-            status = self.path.stat()
-        if self._read_at == (now := (status.st_ino, status.st_size, status.st_mtime_ns)):
-            return
-        with self.open() as section:
-            self._config = header.read_config(section)
-            check_shapes(section, self._config, reader.snapshot_steps(section, self._config))
-            self._units = _units(section, self._config.size)
-        self._protocol = None
-        self._read_at = now
+    def _current_header(self) -> _Header:
+        known, file = self._header, self._file
+        if known and not file.is_held:
+            with reading(file.path):
+                if known.commit_id == version_of(file.path.stat()):
+                    return known
+        with file.held() as storage:
+            if known and known.commit_id == storage.commit_id:
+                return known
+            section = header.section_of(storage, self.area)
+            config = header.read_config(section)
+            check_shapes(section, config, reader.snapshot_steps(section, config))
+            self._header = known = _Header(storage.commit_id, config, _units(section, config.size))
+        return known
 
 
 class LiveSource:

@@ -1,5 +1,6 @@
 """An HDF5 file of named arrays. Nothing written shows in it until `commit`."""
 
+import os
 import tempfile
 import weakref
 from contextlib import ExitStack
@@ -9,6 +10,7 @@ from typing import Self
 import h5py
 
 from stdpnet.files import publish, reading, writing
+from stdpnet.runfile.access import Reader, Writer, draft_of
 from stdpnet.runfile.journal import JournaledFile
 from stdpnet.runfile.sections import Section, reporting_damage
 
@@ -34,20 +36,18 @@ class Storage(Section):
             self._close = weakref.finalize(self, closing.pop_all().close)
 
     @classmethod
-    def open(cls, path: Path, writable: bool = False, locked: bool = True) -> Self:
+    def open(cls, path: Path, writable: bool = False, insist: bool = True) -> Self:
+        """`insist` is as for a `Reader`."""
         with (writing if writable else reading)(path):
-            journal = JournaledFile(path, writable=writable, locked=locked)
-        path = path.absolute()
-        return cls(path, journal, "r+" if writable else "r")
+            journal = Writer(path) if writable else Reader(path, insist)
+        return cls(path.absolute(), journal, "r+" if writable else "r")
 
     @classmethod
     def create(cls, path: Path, force: bool) -> Self:
         """Starts a draft, which takes the file's name at the first commit."""
         draft = draft_of(path)
         with writing(path):
-            if draft.exists() and draft.stat().st_nlink > 1:  # Killed just as it took its name.
-                draft.unlink()
-            journal = JournaledFile(draft, writable=True, create=True)
+            journal = Writer(draft, create=True)
         storage = cls(path, journal, "w")
         storage._draft = draft
         storage._force = force
@@ -57,7 +57,12 @@ class Storage(Section):
     def scratch(cls) -> Self:
         """A file without a name, which goes when nothing refers to it."""
         with tempfile.NamedTemporaryFile(prefix="stdpnet-") as file:
-            return cls(Path(file.name), JournaledFile(Path(file.name), writable=True), "w")
+            return cls(Path(file.name), JournaledFile(os.dup(file.fileno()), writable=True), "w")
+
+    @property
+    def commit_id(self) -> object:
+        assert isinstance(self._journal, Reader)
+        return self._journal.commit_id
 
     @property
     def file(self) -> Self:
@@ -81,6 +86,10 @@ class Storage(Section):
         if failure := self._journal.failure:
             raise OSError(failure.errno, failure.strerror, str(self.path))
 
+    def raise_if_overtaken(self) -> None:
+        if isinstance(self._journal, Reader):
+            self._journal.raise_if_overtaken()
+
     def close(self) -> None:
         """Leaves the file as it was at the last commit."""
         if self._draft:
@@ -93,13 +102,4 @@ class Storage(Section):
 
     def __exit__(self, *_: object) -> None:
         self.close()
-
-
-def refuse_if_in_use(path: Path) -> None:
-    if path.exists():
-        with writing(path):
-            JournaledFile(path, writable=True).close()
-
-
-def draft_of(path: Path) -> Path:
-    return path.with_name(path.name + ".partial")
+        self.raise_if_overtaken()

@@ -3,7 +3,7 @@
 import secrets
 from collections.abc import Mapping
 from functools import reduce
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal, Self, get_args
 
 from pydantic import BeforeValidator, Field, field_validator, model_validator
 
@@ -38,6 +38,9 @@ TimeConstant = Annotated[Milliseconds, Field(ge=0.1)]
 Amount = Annotated[float, Field(ge=0, le=1e4)]
 Inhibition = Annotated[float, Field(ge=-1e4, le=0)]
 GreatestWeight = Annotated[float, Field(ge=1e-6, le=1e4)]
+UnitGroup = Literal["excitatory", "inhibitory", "input"]
+UNIT_GROUPS = get_args(UnitGroup)
+_Ids = Annotated[tuple[UnitId, ...], Listed]
 
 FOLLOWS = {
     **{
@@ -51,6 +54,23 @@ FOLLOWS = {
     **dict.fromkeys(("a_plus", "a_minus"), "trace_max"),
 }
 """The settings that, while they are None, have the value of another."""
+
+
+def is_word(units: Any) -> bool:
+    return isinstance(units, str) and units.strip().isalpha()
+
+
+def as_group(units: Any) -> Any:
+    """The group that a word names, or None for all. Anything else stays as it is."""
+    if not is_word(units):
+        return units
+    if lower_case(units) == "si":
+        raise InputError(
+            "The SI units are known only once the run has ended. Record the excitatory units, "
+            "and then use: stdpnet thin RUN --units si --out FILE"
+        )
+    group = choose("group of units", units, [*UNIT_GROUPS, "all"])
+    return None if group == "all" else group
 
 
 class StimulusSettings(Settings):
@@ -190,7 +210,7 @@ class Config(Parameters, Conditions):
 
     snapshots: Annotated[tuple[Steps, ...], Listed] = (0, 50_000, 200_000)
     history_interval: Steps = Field(1000, ge=1)
-    record_units: Annotated[tuple[UnitId, ...], Listed] | None = None
+    record_units: Annotated[_Ids | UnitGroup | None, BeforeValidator(as_group)] = None
     record_windows: Annotated[tuple[Annotated[tuple[Steps, Steps], Paired], ...], Listed] | None = (
         None
     )

@@ -17,7 +17,7 @@ from stdpnet.errors import InputError
 from stdpnet.fields import check_keys, normalise_keys
 from stdpnet.spiking import custom_wiring, interventions, own_synapses
 from stdpnet.spiking.afferents import Afferent
-from stdpnet.spiking.config import Conditions, Config, resolve
+from stdpnet.spiking.config import Conditions, Config, as_group, is_word, resolve
 from stdpnet.spiking.core import drawn_wiring
 from stdpnet.spiking.course import CHANGEABLE, Course, check_regrowth, first_course
 from stdpnet.spiking.delays import DelayRanges, delays_by_rule, ranges_by_rule, ranges_of
@@ -82,6 +82,10 @@ class Protocol:
     fixed_have_weights: bool = False
     afferents: tuple[Afferent, ...] = ()
     """The projections from other areas."""
+    recorded_inputs: tuple[int, ...] = ()
+    """What `record_units=input` stands for. A stimulus that is added later does not change it."""
+    records_extensions: bool = False
+    """Its `record_windows` come from thinning, so they grow if the run is made longer."""
 
     @property
     def input_files(self) -> list[Path | None]:
@@ -94,6 +98,24 @@ class Protocol:
     @cached_property
     def inhibitory(self) -> NDArray[np.bool_]:
         return place_inhibitory(self.config) if self.given_types is None else self.given_types
+
+    @property
+    def recorded_units(self) -> NDArray[np.bool_]:
+        chosen = self.config.record_units
+        ids = self.recorded_inputs if chosen == "input" else chosen
+        if ids is None or isinstance(ids, str):
+            ids = self.units_of(ids)
+        return np.isin(np.arange(self.unit_count), ids)
+
+    def units_of(self, group: str | None) -> tuple[int, ...]:
+        """None is all units. The input units are those of every stimulus in the schedule."""
+        if group is None:
+            return tuple(range(self.unit_count))
+        if group == "input":
+            ids = np.unique(np.concatenate([phase.stimulus.input_units for phase in self.phases]))
+        else:
+            ids = np.flatnonzero(self.inhibitory == (group == "inhibitory"))
+        return tuple(ids.astype(int).tolist())
 
     @cached_property
     def model(self) -> Model:
@@ -172,7 +194,7 @@ class Protocol:
         """Checks a new run's settings against its network."""
         config = self.config
         named = {
-            "record_units": config.record_units or (),
+            "record_units": config.record_units if isinstance(config.record_units, tuple) else (),
             "probe_units": config.probe_units,
             "probe_synapses": [unit for pair in config.probe_synapses for unit in pair],
         }
@@ -188,7 +210,11 @@ class Protocol:
             check_playable(phase)
 
     def lasting(self, steps: int) -> Protocol:
-        return replace(self, config=self.config.model_copy(update={"duration": steps}))
+        config = self.config
+        changes: dict[str, Any] = {"duration": steps}
+        if self.records_extensions and steps > config.duration:
+            changes["record_windows"] = (*(config.record_windows or ()), (config.duration, steps))
+        return replace(self, config=config.model_copy(update=changes))
 
 
 def check_playable(phase: Phase) -> None:
@@ -224,14 +250,34 @@ def make_protocol(given: Mapping[str, Any]) -> Protocol:
     schedule = as_schedule(settings.get("schedule", ()))
     settings["schedule"] = [as_entry(entry, tables, time_unit) for entry in schedule]
 
+    probed = settings.pop("probe_units") if is_word(settings.get("probe_units")) else None
+
     protocol = Protocol(
         resolve(settings), tables, types, config_file=file and Path(file), given_units=given_units
     )
     _check_units(protocol, fills_grid=wiring is None)
     check_rules(protocol.config, has_own_weights=weights is not None)
+    protocol = _with_groups(protocol, probed)
     if wiring is None and weights is None and delays is None:
         return protocol
     return _with_own_synapses(protocol, wiring, weights, delays)
+
+
+def _with_groups(protocol: Protocol, probed: str | None) -> Protocol:
+    """A probed group becomes its ids, which label the columns of the probes."""
+    if protocol.config.record_units == "input":
+        protocol = replace(protocol, recorded_inputs=_members(protocol, "record_units", "input"))
+    if probed:
+        ids = _members(protocol, "probe_units", as_group(probed))
+        protocol = replace(protocol, config=protocol.config.changed(probe_units=ids))
+    return protocol
+
+
+def _members(protocol: Protocol, setting: str, group: str | None) -> tuple[int, ...]:
+    if not (ids := protocol.units_of(group)):
+        remedy = "Set a stim." if group == "input" else "Choose other units."
+        raise InputError(f"{setting} names the {group} units, but there are none. {remedy}")
+    return ids
 
 
 def _check_units(protocol: Protocol, fills_grid: bool) -> None:
