@@ -158,7 +158,7 @@ def test_a_time_that_is_a_rounding_error_short_of_an_edge_lies_on_it():
     assert activity.fano_factors(spikes, "7ms").fano[0] == 0
 
 
-def test_counts_beyond_single_precision_stay_exact():
+def test_large_counts_that_hardly_vary_are_correlated_exactly():
     counts = np.array([[5001, 5003, 5001, 5005], [4999, 5003, 5001, 5001]])
     units, bins = np.indices(counts.shape).reshape(2, -1).repeat(counts.ravel(), axis=1)
     matrix = activity.correlation_matrix(trains(bins * 10 + 1, units, [(0, 40)]))
@@ -349,6 +349,7 @@ def test_the_core_refuses_what_lies_outside_its_arrays():
         lambda: _core.CountTally(2).add([0], [1], [2]),
         lambda: _core.CountTally(2).add([0], [2], [1]),
         lambda: _core.weigh_bins([0], [1], [1], [1.0]),
+        lambda: _core.ProductTally(1).add([0], [1], [1]),
         lambda: _core.find_chosen([1], [True]),
         lambda: _core.OwnLagTally(units=1, longest_lag=1).add([0, 1], [1, 2], [0, 0], [5, 0]),
         lambda: intervals.add([1.0], [2]),

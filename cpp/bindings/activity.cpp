@@ -2,6 +2,7 @@
 #include "activity/intervals.hpp"
 #include "activity/lags.hpp"
 #include "activity/pieces.hpp"
+#include "activity/products.hpp"
 #include "bindings/bindings.hpp"
 
 namespace stdpnet {
@@ -89,6 +90,19 @@ void bind_counts(py::module_& module) {
       "begins"_a, "ends"_a, "units"_a, "weights"_a);
 }
 
+void bind_products(py::module_& module) {
+  py::class_<ProductTally>(module, "ProductTally")
+      .def(py::init<std::size_t>(), "units"_a)
+      .def(
+          "add",
+          [](ProductTally& tally, const Indices& begins, const Indices& ends,
+             const Array<Unit>& units) {
+            without_gil([&] { tally.add(as_bins(begins, ends, units)); });
+          },
+          "begins"_a, "ends"_a, "units"_a)
+      .def("take", [](ProductTally& tally) { return to_array(tally.take()); });
+}
+
 void bind_lags(py::module_& module) {
   module.def(
       "correlate_counts",
@@ -116,6 +130,7 @@ void bind_activity(py::module_& module) {
   bind_pieces(module);
   bind_intervals(module);
   bind_counts(module);
+  bind_products(module);
   bind_lags(module);
 }
 

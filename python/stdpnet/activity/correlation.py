@@ -18,10 +18,7 @@ from stdpnet.machine import format_bytes, memory_limit
 if TYPE_CHECKING:
     import pandas as pd
 
-_MOST_CELLS = 1 << 21
-_LEAST_BINS = 1024
-_EXACT_IN_FLOAT32 = 1 << 24
-_BYTES_A_PAIR = 16
+_BYTES_A_PAIR = 8
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -115,37 +112,26 @@ class CorrelationTally(BinnedTally):
 
 
 class ProductTally(BinnedTally):
-    """Sums the products of every two units' counts, a block of bins at a time."""
-
     def __init__(self, ids: NDArray[Any], binning: Binning) -> None:
         if (needed := _BYTES_A_PAIR * len(ids) ** 2) > memory_limit():
             raise InputError(
                 f"A correlation matrix of {len(ids):,} units needs {format_bytes(needed)}, and "
                 f"there are {format_bytes(memory_limit())}. Choose fewer units."
             )
-        super().__init__(binning, max(_LEAST_BINS, _MOST_CELLS // max(len(ids), 32)))
+        super().__init__(binning)
         self._ids = ids
-        self._sums = np.zeros(len(ids))
-        self._products = np.zeros((len(ids), len(ids)))
+        self._counts = _core.CountTally(len(ids))
+        self._products = _core.ProductTally(len(ids))
 
     def add_bins(self, bins: Bins) -> None:
-        counts = bins.counts
-        rows = np.arange(len(counts)).repeat(counts)
-        spikes = np.arange(len(rows)) + (bins.ends - counts.cumsum())[rows]
-        shape = len(counts), len(self._ids)
-        cells = np.bincount(rows * shape[1] + bins.units[spikes], minlength=shape[0] * shape[1])
-        sums = np.bincount(bins.units[spikes], minlength=shape[1])
-        # Single precision is twice as fast, and exact while no sum of products can outgrow it.
-        is_small = cells.max(initial=0) * sums.max(initial=0) <= _EXACT_IN_FLOAT32
-        table: NDArray[Any] = cells.reshape(shape).astype(np.float32 if is_small else np.float64)
-        self._sums += sums
-        self._products += table.T @ table
+        self._counts.add(bins.begins, bins.ends, bins.units)
+        self._products.add(bins.begins, bins.ends, bins.units)
 
     def result(self) -> CorrelationMatrix:
         """In the place of the products, as the matrix may fill most of the memory."""
-        values = self._products
-        means = quotient(self._sums, len(self.binning))
-        for row, total in zip(values, self._sums, strict=True):
+        values = self._products.take().reshape(len(self._ids), len(self._ids))
+        means = quotient(self._counts.spikes, len(self.binning))
+        for row, total in zip(values, self._counts.spikes, strict=True):
             row -= total * means
         scales = quotient(1, np.sqrt(np.maximum(values.diagonal(), 0)))
         values *= scales
