@@ -33,7 +33,6 @@ CASES: dict[str, dict[str, Any]] = {
     "early-death": EARLY_DEATH,
     "ongoing-death": {"death_above": 150, "death_probability": 0.001},
     "regrowth": {"regrowth_rate": 1},
-    "fast-regrowth": {"regrowth_rate": 10},
     "death-and-regrowth": EARLY_DEATH | {"regrowth_rate": 1},
     "fixed-areas": four_areas(plastic=False),
     "plastic-areas": four_areas(plastic=True),
