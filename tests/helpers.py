@@ -1,5 +1,9 @@
+import html
+import re
 import subprocess
 import sys
+import tarfile
+from pathlib import Path
 
 import numpy as np
 
@@ -28,6 +32,16 @@ def local_dask(**size):
 
     local = {"host": "127.0.0.1", "protocol": "tcp", "dashboard_address": "127.0.0.1:0"}
     return Client(processes=False, set_as_default=False, **local, **size)
+
+
+def unpack(name, folder="."):
+    """What version 0.2.0 stored."""
+    with tarfile.open(Path(__file__).parent / "data" / "0.2.0" / f"{name}.tar.xz") as archive:
+        archive.extractall(folder)
+
+
+def text_of(page):
+    return html.unescape(re.sub(r"<[^>]*>", "", Path(page).read_text().partition("<body>")[2]))
 
 
 def flipped(content, count, within=None):

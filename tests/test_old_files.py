@@ -1,7 +1,6 @@
 """What stdpnet 0.2.0 wrote opens whole, and can be carried on. data/0.2.0/make.py made it."""
 
 import json
-import tarfile
 from pathlib import Path
 
 import h5py
@@ -10,12 +9,11 @@ import pandas as pd
 import pytest
 
 import stdpnet
-from helpers import assert_same_run
+from helpers import assert_same_run, unpack
 from stdpnet import InputError, ann
 from stdpnet.experiments.conduct import AUTOMATIC
 from stdpnet.experiments.decay import job as decay_job
 
-ARCHIVES = Path(__file__).parent / "data/0.2.0"
 MODEL = "model.safetensors"
 STUDIES = {
     "decay": {"model": MODEL, "data": "digits", "retrain": [200], "control": [], "repeats": 1}
@@ -24,11 +22,6 @@ STUDIES = {
     "compare": {"cnn": MODEL, "seeds": 1, "rounds": 1, "sparsities": [0.5], "images": 64}
     | {"test_images": 100, "size": 20, "development": "1s", "retraining": "100ms", "trials": 4},
 }
-
-
-def unpack(name, folder="."):
-    with tarfile.open(ARCHIVES / f"{name}.tar.xz") as archive:
-        archive.extractall(folder)
 
 
 def stamps(pattern):

@@ -61,7 +61,8 @@ def test_the_weights_figure_is_the_data(additive):
     total, greatest = len(additive.synapses("0s")), additive.model.values.weight_max
     shares, edges, _ = end.patches[0].get_data()
     drawn = course.collections[0].get_array().filled(0)
-    for found, at in (shares, None), (drawn[:, 4], "1s"):
+    at_one_second = drawn[:, additive.fine_levels.times.searchsorted(1000)]
+    for found, at in (shares, None), (at_one_second, "1s"):
         counts = np.histogram(np.minimum(additive.synapses(at).weight, edges[-1] - 1e-6), edges)[0]
         assert found == pytest.approx(100 * counts / total)
     assert gone.lines[0].get_ydata() == pytest.approx(100 - drawn.sum(axis=0))

@@ -1,10 +1,8 @@
 """Summaries, tests, figures and reports of sweeps. Most tables are made up, so nothing is run."""
 
-import html
 import json
 import re
 import shlex
-import tarfile
 from itertools import product
 from pathlib import Path
 
@@ -15,6 +13,7 @@ import typer
 from scipy import stats
 
 import stdpnet
+from helpers import text_of, unpack
 from stdpnet import InputError, load_sweep, plots
 from stdpnet.cli.main import app
 from stdpnet.experiments.folder import save_table
@@ -47,10 +46,6 @@ def failing(table, rows):
     table = table.assign(error=None)
     table.loc[rows, ["status", "si_units", "error"]] = "failed", np.nan, "<b>No room</b>"
     return table
-
-
-def text_of(page):
-    return html.unescape(re.sub(r"<[^>]*>", "", Path(page).read_text().partition("<body>")[2]))
 
 
 def test_a_summary_has_students_interval_for_each_condition():
@@ -191,8 +186,7 @@ def test_a_report_opens_with_the_finding_and_keeps_text_as_text():
 
 def test_the_command_writes_tables_and_a_report_but_keeps_a_users_files(monkeypatch, capsys):
     monkeypatch.setattr(pools, "run_locally", lambda *given: pools.run_here(*given[:3]))
-    with tarfile.open(Path(__file__).parent / "data/0.2.0/sweep.tar.xz") as archive:
-        archive.extractall()
+    unpack("sweep")
 
     def command(line):
         assert not typer.main.get_command(app).main(shlex.split(line), standalone_mode=False)

@@ -22,6 +22,10 @@ def plot(
     units: options.UnitChoice = None,
     area: options.Area = None,
     pattern: Annotated[int | None, Option(help="Which pattern to draw, counting from 1.")] = None,
+    time_axis: Annotated[
+        str | None,
+        Option(help="linear or log, for levels, weights and areas; the better by default."),
+    ] = None,
     x: Annotated[str | None, Option(help="The setting of a sweep to plot against.")] = None,
     y: options.Outcomes = None,
     by: Annotated[
@@ -38,7 +42,9 @@ def plot(
     from stdpnet.plots import save
 
     given = options.given(start=start, stop=stop, at=at, units=units, pattern=pattern, x=x, y=y)
-    given |= options.given(by=by, where=where and dict(map(_key_and_value, where)))
+    given |= options.given(
+        time_axis=time_axis, by=by, where=where and dict(map(_key_and_value, where))
+    )
     options.show_file(as_json, save(file, kind, out, force=force, area=area, **given))
 
 

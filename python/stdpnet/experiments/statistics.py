@@ -45,7 +45,7 @@ def paired(first: NDArray[np.float64], second: NDArray[np.float64]) -> pd.DataFr
     # Small counts can differ by the same amount in every seed. Their t is infinite, which would
     # claim certainty from two seeds, so they get the sign test.
     by_signs = np.where(mean == 0, 1, 2.0 ** (1 - n))
-    is_constant = sd <= 1e-12 * mean.abs()
+    is_constant = sd <= 1e-9 * mean.abs()
     agreeing = differences.apply(np.sign).eq(np.sign(mean), axis=0).sum(axis=1)
     p = np.where(is_constant, by_signs, _p_of_t(mean, sd, n))
     columns = {"n": n, "difference": mean, "margin": _margin(sd, n), "agreeing": agreeing, "p": p}
@@ -60,9 +60,9 @@ def holm(p: pd.Series[float]) -> pd.Series[float]:
 
 def against_zero(values: ArrayLike) -> dict[str, float]:
     """The mean, its 95% margin, and the p of a two-sided t-test. NaN if there are too few."""
-    row = summarised(pd.DataFrame({"all": 0, "value": values}), ["all"], "value").iloc[0]
-    p = _p_of_t(row["mean"], row["sd"], row["n"])
-    return {"mean": float(row["mean"]), "margin": float(row["margin"]), "p": float(p)}
+    second = np.asarray(values, float)[None]
+    row = paired(np.zeros_like(second), second).iloc[0]
+    return {"mean": float(row["difference"]), "margin": float(row["margin"]), "p": float(row["p"])}
 
 
 def plus_minus(mean: float, spread: float, scale: float = 1, digits: int = 2) -> str:

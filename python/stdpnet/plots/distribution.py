@@ -10,45 +10,60 @@ from numpy.typing import NDArray
 
 from stdpnet.errors import InputError
 from stdpnet.plots.style import BLACK, BLUE, GREY, ORANGE, SKY, VERMILION, Target, legend, panels
-from stdpnet.plots.timeline import mark_interventions
+from stdpnet.plots.timeline import mark_interventions, needs_log_time, scale_time
 from stdpnet.run.changes import changed_parameters
-from stdpnet.run.lives import ever_injured
+from stdpnet.run.lives import ever_injured, regrown_by
 from stdpnet.run.run import Run
 from stdpnet.spiking.model import Model
 from stdpnet.times import format_ms
 
 _ACTIVATIONS = np.array([1, 2, 4])
 _LEVELS = [f"A = {activation}" for activation in _ACTIVATIONS]
+_CLASSES = "weak", "middling", "strong"
 _LEVEL_HEIGHT = 0.4  # of P
 _MOST_COLUMNS = 1000
+_FIRST_COLUMNS = 100
 _FAINTEST = 0.01  # %
 
 
-def levels(run: Run, ax: Target = None) -> Axes:
-    """The share of plastic synapses at each level, or in each class of weight, over time."""
+def levels(run: Run, ax: Target = None, time_axis: str | None = None) -> Axes:
+    """The share of plastic synapses at each level, or in each class of weight, over time.
+
+    `time_axis` is linear or log. By default it is log where that shows the start better.
+    """
     (panel,) = panels(ax)
-    history = run.history
-    shares = 100 * history.levels / max(history.levels[0].sum(), 1)
-    labels = [
-        _gone(run),
-        *(("weak", "middling", "strong") if run.config.is_continuous else _LEVELS),
-    ]
-    if history.born[-1]:  # The lost ones add up without end, and would dwarf the rest.
-        shares[:, 0], labels[0] = shares[:, 1:].sum(axis=1), "all living"
-    styles = (GREY, "-"), (SKY, ":"), (ORANGE, "--"), (BLUE, "-")
-    for share, label, (colour, line) in zip(shares.T, labels, styles, strict=True):
-        panel.plot(history.times / 1000, share, line, color=colour, label=label)
-    panel.set(
-        xlabel="Time (s)", ylabel="Plastic synapses (%)", ylim=(0, max(100, shares.max()) + 1)
-    )
-    legend(panel)
+    draw_levels(panel, run)
+    scale_time(panel, run.duration, levels_need_log_time(time_axis, run))
+    legend(panel, handlelength=1.5)
     mark_interventions(panel, run)
     return panel
 
 
-def weights(run: Run, ax: Target = None) -> list[Axes]:
-    """The living plastic synapses by weight, over time and at the end, and the share pruned."""
-    history = run.history
+def levels_need_log_time(choice: str | None, run: Run) -> bool:
+    history = run.fine_levels
+    return needs_log_time(choice, run, history.times, history.levels[:, 1:])
+
+
+def draw_levels(ax: Axes, run: Run) -> None:
+    history = run.fine_levels
+    shares = 100 * history.levels / max(history.levels[0].sum(), 1)
+    labels = [_gone(run), *_CLASSES]
+    if not run.config.is_continuous:
+        labels[1:] = map("{}\n({})".format, _CLASSES, _LEVELS, strict=True)
+    if regrown_by(run, run.duration):  # The lost ones add up without end, and would dwarf the rest.
+        shares[:, 0], labels[0] = shares[:, 1:].sum(axis=1), "all living"
+    styles = (GREY, "-"), (SKY, ":"), (ORANGE, "--"), (BLUE, "-")
+    for share, label, (colour, line) in zip(shares.T, labels, styles, strict=True):
+        ax.plot(history.times / 1000, share, line, color=colour, label=label)
+    ax.set(ylabel="Plastic synapses (%)", ylim=(0, max(100, shares.max()) + 1))
+
+
+def weights(run: Run, ax: Target = None, time_axis: str | None = None) -> list[Axes]:
+    """The living plastic synapses by weight, over time and at the end, and the share pruned.
+
+    `time_axis` is as for `levels`.
+    """
+    history = run.fine_levels
     if not history.times[-1]:
         raise InputError("Weights have no course to draw at 0s.")
     if not (total := history.levels[0].sum()):
@@ -75,9 +90,11 @@ def weights(run: Run, ax: Target = None) -> list[Axes]:
     lost = 100 * history.levels[:, 0] / total
     gone.plot(seconds, lost, color=BLACK, lw=1, clip_on=False)
     gone.fill_between(seconds, lost, color=GREY, alpha=0.3, lw=0)
-    gone.set(xlabel="Time (s)", xlim=(0, seconds[-1]), ylim=(0, max(100, lost[-1])))
+    gone.set(ylim=(0, max(100, lost[-1])))
     gone.set_ylabel(f"Plastic synapses {_gone(run)} (%)")
+    is_logarithmic = levels_need_log_time(time_axis, run)
     for panel in course, gone:
+        scale_time(panel, run.duration, is_logarithmic)
         mark_interventions(panel, run, named=panel is gone)
     return axes
 
@@ -95,9 +112,11 @@ def greatest_weight(run: Run, times: NDArray[Any]) -> float:
 
 
 def evenly(rows: NDArray[Any]) -> NDArray[Any]:
-    """Few enough of them to draw, with the first and the last."""
-    places = np.linspace(0, len(rows) - 1, min(len(rows), _MOST_COLUMNS))
-    return rows.take(places.round().astype(int), axis=0)
+    """Few enough of them to draw, with the last, and all the first for a logarithmic axis."""
+    if len(rows) <= _MOST_COLUMNS:
+        return rows
+    later = np.linspace(_FIRST_COLUMNS, len(rows) - 1, _MOST_COLUMNS - _FIRST_COLUMNS)
+    return np.concatenate([rows[:_FIRST_COLUMNS], rows[later.round().astype(int)]])
 
 
 def mark_thresholds(ax: Axes, run: Run, times: NDArray[Any]) -> None:
@@ -131,9 +150,9 @@ def _binned(run: Run) -> tuple[NDArray[np.int64], NDArray[Any]]:
     A level's bin is centred on its weight.
     """
     if run.config.is_continuous:
-        _, counts, edges = run.weight_history
+        _, counts, edges = run.fine_weights
         return evenly(counts), edges[None]
-    history = run.history
+    history = run.fine_levels
     psps = [model.values.psp_ee for model in models_at(run, evenly(history.times))]
     if not any(psps):
         raise InputError("With psp_ee = 0, every plastic synapse weighs 0 mV.")
@@ -165,7 +184,6 @@ def _draw_course(
         format=FormatStrFormatter("%g"),
         pad=0.02,
     )
-    ax.set_xlabel("Time (s)")
 
 
 def _name_levels(course: Axes, end: Axes, edges: NDArray[Any]) -> None:

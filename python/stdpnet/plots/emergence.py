@@ -84,10 +84,7 @@ class CircuitDrawing:
         ax.spines["left"].set_visible(False)
 
     def add_legend(self, ax: Axes, columns: int) -> Any:
-        strong, others = "A = 4", "A = 1 or 2"
-        if self._run.config.is_continuous:
-            strong, others = "strong", "weak or middling"
-        lines = {f"{strong}, forward": BLUE, f"{strong}, other": VERMILION, others: GREY}
+        lines = {"strong, forward": BLUE, "strong, other": VERMILION, "weak or middling": GREY}
         handles = [Line2D([], [], color=colour, label=label) for label, colour in lines.items()]
         for label, face in (("SI unit", BLACK), ("not SI at that time", "white")):
             handles.append(

@@ -62,7 +62,7 @@ def save(
     if entry.source == "patterns" and not isinstance(source, Patterns):
         search = {name: options.pop(name) for name in _SEARCH_OPTIONS if name in options}
     if unused := options.keys() - inspect.signature(getattr(plots, entry.function)).parameters:
-        raise InputError(f"The {kind} plot has no use for --{min(unused)}.")
+        raise InputError(f"The {kind} plot has no use for --{min(unused).replace('_', '-')}.")
 
     with new_file(out, force, files_of(source)) as scratch:
         subject = _opened(in_area(source, area), kind, search)

@@ -15,7 +15,7 @@ from stdpnet.experiments.factors import AREA
 from stdpnet.experiments.study import Study, is_study, load_study
 from stdpnet.experiments.sweep_results import Outcomes, Sweep, is_sweep, load_sweep
 from stdpnet.files import PathLike, new_file
-from stdpnet.plots import description, glossary
+from stdpnet.plots import description, glossary, openings
 from stdpnet.plots.kinds import figure, files_of, in_area
 from stdpnet.plots.registry import KINDS
 from stdpnet.run.between import between_areas
@@ -76,10 +76,13 @@ def _opened(source: Run | Study | Sweep | pd.DataFrame | PathLike) -> Run | Stud
 def _about_areas(run: CoupledRun, patterns: bool) -> dict[str, Any]:
     with run.held():
         chapters = [_about_run(run.area(name), patterns) | {"name": name} for name in run.areas]
+        between = between_areas(run)
+        summaries = {name: run.area(name).summary() for name in run.areas}
         return {
             "name": run.name,
+            "opening": openings.of_areas(summaries, between),
             "description": f"{len(run.areas)} areas, seed {run.seed}, {_stage(run)}.",
-            "sections": CoupledFindings(between_areas(run)).sections(),
+            "sections": CoupledFindings(between).sections(),
             "figures": _figures(run, "areas"),
             "settings": {
                 f"{each.source} to {each.target}": ", ".join(
@@ -98,14 +101,17 @@ def _about_run(run: Run, patterns: bool) -> dict[str, Any]:
         summary = run.summary()
         model = description.model_in_words(run.protocol), description.turnover_in_words(run.config)
         schedule = description.schedule_as_section(run.config)
+        findings = run.analyze()
         return {
             "name": run.name,
+            "opening": openings.of_a_run(summary, findings),
+            "terms": glossary.of_a_run(findings),
             "description": f"Size {summary['size']}, preset {summary['preset']}, stimulus "
             f"{summary['stim']}, seed {summary['seed']}, {_stage(run)}, "
             f"{summary['spikes']:,} spikes.",
             "model": " ".join(filter(None, model)),
             "warnings": summary["warnings"],
-            "sections": [*run.analyze().sections(), *filter(None, [schedule])],
+            "sections": [*findings.sections(), *filter(None, [schedule])],
             "figures": _figures(run, "run") + _figures(run, "spikes"),
             "settings": description.settings_in_force(run.protocol),
         } | (_about_patterns(run) if patterns else {})
@@ -127,6 +133,7 @@ def _about_study(study: Study) -> dict[str, Any]:
     return {
         "name": study.title,
         "opening": study.opening,
+        "terms": glossary.OF_STUDIES.get(study.kind),
         "description": study.description,
         "caveats": study.caveats,
         "sections": study.sections(),

@@ -78,12 +78,12 @@ def _draw_levels(axes: list[Axes], traces: _Traces, run: Run) -> None:
         if (chosen := _titled(panel, kind, order[fitting[order]], traces)) is None:
             continue
         panel.plot(seconds, traces.value[traces.drawn, chosen], color=BLUE, lw=0.9)
-        panel.set_ylabel("L", color=BLUE)
+        panel.set_ylabel("Learning variable, L", color=BLUE)
         panel.set_ylim(0, width * (4.1 if run.config.bands == "absolute" else 1.03))
         level = panel.twinx()
         level.step(seconds, traces.activation[traces.drawn, chosen], where="post", color=VERMILION)
         level.set(ylim=(-0.1, 4.4), yticks=[0, 1, 2, 4])
-        level.set_ylabel("A", color=VERMILION)
+        level.set_ylabel("Weight factor, A", color=VERMILION)
         level.spines["top"].set_visible(False)
 
 

@@ -24,12 +24,17 @@ class Kind(NamedTuple):
 
 
 _ENTRIES = (
+    Kind("start", "opening_seconds", "run", (12, 3.6),
+         "The whole run, with its first moments drawn out: the firing rates, and the plastic "
+         "synapses by strength, as shares of those at the start."),
     Kind("circuit", "emergence", "run", (14, 3.6),
-         "The final SI units at up to four snapshots. Boxes count their partners, and the "
-         "synapses with them. A partner may be both a source and a target."),
+         "Each dot is one of the final strongly interconnected (SI) units, at up to four times. "
+         "Boxes count their partners, and the synapses with them. A partner may be both a source "
+         "and a target. A forward synapse leads to a later layer."),
     Kind("synapses", "plasticity", "run", (12, 3.6),
-         "L and A of single synapses, named for where they end: the probed ones, or a sample "
-         "over the first 30 s at most.",
+         "Single synapses, named for where they end: the probed ones, or a sample over the first "
+         "30 s at most. When L leaves its band, A steps up or down, and at A = 0 the synapse is "
+         "pruned.",
          continuous_caption="The weights of single synapses, named for how they change: the probed "
          "ones, or a sample over the first 30 s at most."),
     Kind("raster", "activity", "run", (7, 3.6),
@@ -37,19 +42,23 @@ _ENTRIES = (
     Kind("psth", "activity", "run", (7, 3.6),
          "The mean living unit's firing rate around the onsets of the stimulus."),
     Kind("rates", "wiring", "run", (9, 3.6),
-         "Living excitatory units' firing rates since the snapshot before, against their degrees."),
+         "Living excitatory units' firing rates since the snapshot before, against their "
+         "numbers of synapses."),
     Kind("degrees", "wiring", "run", (5, 3.6),
-         "The living excitatory units' in-degree against their out-degree."),
+         "The living excitatory units' incoming synapses against their outgoing ones."),
     Kind("levels", "distribution", "run", (5, 3.6),
-         "Plastic synapses by level, as shares of those at the start.",
+         "Plastic synapses by strength, as shares of those at the start.",
          continuous_caption="Weak, middling and strong plastic synapses, as shares of those at the "
          "start."),
     Kind("projections", "wiring", "run", (9, 3.6),
-         "Survival by length and direction. Survivors cluster, so the intervals are too narrow "
-         "for a test."),
+         "The share of the plastic synapses left, by their length and direction. Survivors "
+         "cluster, so the intervals are too narrow for a test."),
     Kind("weights", "distribution", "run", (12, 3.6),
          "The weights of the living plastic synapses over time and at the end, and the synapses "
-         "that are gone. All are shares of those at the start."),
+         "that are gone. All are shares of those at the start.",
+         continuous_caption="The weights of the living plastic synapses over time and at the end, "
+         "and the synapses that are gone, as shares of those at the start. Pruning comes every "
+         "250 ms, so a weight can be under its line until then."),
     Kind("lattice", "wiring", "run", (12, 3.6),
          "The units, and the wiring at the start."),
     Kind("deaths", "development", "run", (12, 3.6),

@@ -14,6 +14,10 @@ from stdpnet.run.run import Run
 from stdpnet.times import format_ms
 
 _MOST_MARKED = 500
+_DEGREES = {
+    "in": r"Incoming plastic synapses, $k_\mathrm{in}$",
+    "out": r"Outgoing plastic synapses, $k_\mathrm{out}$",
+}
 
 
 def lattice(run: Run, ax: Target = None) -> list[Axes]:
@@ -97,9 +101,7 @@ def degrees(run: Run, ax: Target = None, at: str | None = None) -> Axes:
         marked = (k[circuit.si_units] for k in pair)
         panel.plot(*marked, "o", ms=4, mfc="white", mec=VERMILION, label="SI units")
         legend(panel)
-    panel.set(
-        xlabel=r"$k_\mathrm{out}$ (plastic synapses)", ylabel=r"$k_\mathrm{in}$ (plastic synapses)"
-    )
+    panel.set(xlabel=_DEGREES["out"], ylabel=_DEGREES["in"])
     return panel
 
 
@@ -115,7 +117,7 @@ def rates(run: Run, ax: Target = None, at: str | None = None) -> list[Axes]:
         for name, colour, units in sorted(groups, key=lambda group: -len(group.units)):
             size = 4 if len(units) <= _MOST_MARKED else 2
             dots(panel, degree[units], rate[units], size, alpha=0.6, color=colour, label=name)
-        panel.set_xlabel(rf"$k_\mathrm{{{side}}}$ (plastic synapses)")
+        panel.set_xlabel(_DEGREES[side])
         panel.set(ylabel=f"Spikes/s from {format_ms(since)} to {format_ms(until)}", ylim=(0, None))
     if groups:
         legend(axes[0], markerscale=2, handletextpad=0)

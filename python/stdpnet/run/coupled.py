@@ -75,12 +75,13 @@ class CoupledRun(Run):
             lives = self.area(source).alive_before(step)[synapses.pre]
             return synapses.where(synapses.plastic | lives & onto.alive_at(at)[synapses.post])
 
-    def projection_history(self, source: str, target: str) -> LevelHistory:
+    def projection_history(self, source: str, target: str, fine: bool = False) -> LevelHistory:
+        """`fine` adds the samples of the first seconds, as in `fine_levels`."""
         afferent, onto = self._afferent(source, target), self.area(target)
         if not afferent.settings.plastic:
             raise InputError(f"The {afferent.settings} is fixed, so it has no history.")
         with onto.held() as contents:
-            return histories.level_history(contents, onto.model, afferent.plastic_group)
+            return histories.level_history(contents, onto.model, afferent.plastic_group, fine)
 
     def summary(self) -> dict[str, Any]:
         with self.held():

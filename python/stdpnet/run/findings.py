@@ -11,6 +11,7 @@ from stdpnet.tables import Section, number
 from stdpnet.times import format_ms
 
 EVENT_COUNTS = ("dead_excitatory", "dead_inhibitory", "regrown_synapses", "injured_synapses")
+_DEGREES = {"k_in": "Into a unit (k_in)", "k_out": "Out of a unit (k_out)"}
 
 
 class Findings(dict[str, Any]):
@@ -62,7 +63,11 @@ class Findings(dict[str, Any]):
 
     def _synapses(self) -> Section:
         share = number(self["surviving_fraction"], ".1%")
-        classes = "Weak, middling, strong" if self._is_continuous else "At A = 1, 2, 4"
+        classes = (
+            "Weak, middling, strong"
+            if self._is_continuous
+            else "Weak, middling, strong (A = 1, 2, 4)"
+        )
         counts = sum(self["levels"][1:]), self["plastic_synapses"], share
         rows = [
             ["Living", "{:,}, against {:,} at first ({})".format(*counts)]
@@ -78,7 +83,10 @@ class Findings(dict[str, Any]):
         for name, spread in self["degrees"].items():
             if spread:
                 rows.append(
-                    [name, "mean {mean:.1f}, median {median:g}, largest {max}".format(**spread)]
+                    [
+                        _DEGREES[name],
+                        "mean {mean:.1f}, median {median:g}, largest {max}".format(**spread),
+                    ]
                 )
         return Section("Plastic synapses", rows)
 
@@ -99,17 +107,24 @@ class Findings(dict[str, Any]):
         )
         passes = "{one_pass:,} after one pass, {two_passes:,} after two".format(**self)
         rows = [
-            ["SI units", f"{self['si_units']:,} ({passes})"],
-            ["Recurrent core", f"{self['recurrent_core']:,}"],
+            ["Strongly interconnected (SI) units", f"{self['si_units']:,} ({passes})"],
+            ["Left after any number of passes (recurrent core)", f"{self['recurrent_core']:,}"],
         ]
         if not self["si_units"]:
             return Section(f"There is no circuit: no unit keeps {rule}.", rows)
-        rows.append(["Neighbourhood", f"{self['neighbourhood']:,}"])
-        rows += [["ICU", f"{self['icu']:.2f}"], ["Edges", f"{self['circuit_edges']:,}"]]
+        rows.append(["Units connected to an SI unit (neighbourhood)", f"{self['neighbourhood']:,}"])
+        rows += [
+            ["Input units among those, per SI unit (ICU)", f"{self['icu']:.2f}"],
+            ["Strong synapses of SI units (edges)", f"{self['circuit_edges']:,}"],
+        ]
         return Section(f"Circuit, of units with {rule}", rows)
 
     def _orientation(self) -> Section | None:
-        labels = {"forward_share": "Forward share", "convergence": "Convergence (k_in / k_out)"}
+        labels = {
+            "forward_share": "Share of edges on no cycle (forward)",
+            "reciprocity": "Share of edges with a reverse (reciprocity)",
+            "convergence": "SI units' inputs per output (convergence)",
+        }
         rows = [
             [
                 labels.get(name, name.capitalize()),
@@ -127,20 +142,20 @@ class Findings(dict[str, Any]):
         rates = {name: number(value) for name, value in self["rates"].items()}
         means = "excitatory {excitatory}, inhibitory {inhibitory}, input {input}, SI {si}"
         correlations = (
-            "k_in {k_in_correlation}, k_out {k_out_correlation}, layer {layer_correlation}"
+            "inputs {k_in_correlation}, outputs {k_out_correlation}, layer {layer_correlation}"
         )
         rows = [
             ["Spikes/s", means.format(**rates)],
-            ["Rank correlation with", correlations.format(**rates)],
-            ["Edges onto a faster unit", number(self["rates"]["uphill_share"], ".1%")],
+            ["Rank correlation with a unit's", correlations.format(**rates)],
+            ["Edges whose target fires faster", number(self["rates"]["uphill_share"], ".1%")],
         ]
         return Section(f"Firing rates since {format_ms(self['rates_since_ms'])}", rows)
 
     def _projections(self) -> Section | None:
         labels = {
             "length": "Mean length (cells)",
-            "rightward": "Rightward bias",
-            "downward": "Downward bias",
+            "rightward": "Rightward bias (-1 to 1)",
+            "downward": "Downward bias (-1 to 1)",
         }
         rows = [
             [
@@ -151,7 +166,8 @@ class Findings(dict[str, Any]):
             ]
             for name, mean in (self["projections"] or {}).items()
         ]
-        return Section("Projections", rows, ("", "now", "at first", "p")) if rows else None
+        title = "Length and direction of the plastic synapses"
+        return Section(title, rows, ("", "now", "at first", "p")) if rows else None
 
     def _history(self) -> Section | None:
         rows = [
@@ -165,17 +181,14 @@ class Findings(dict[str, Any]):
             for past in self["history"]
         ]
         header = (
-            "",
-            "all SI units",
-            "ours among them",
-            "synapses of ours",
-            "our edges weak, middling, strong"
-            if self._is_continuous
-            else "our edges at A = 1, 2, 4",
+            "time",
+            "SI units then",
+            "final SI units among them",
+            "synapses of the final SI units",
+            "final edges: weak, middling, strong",
         )
-        return (
-            Section("This circuit earlier on", rows, header) if rows and self["si_units"] else None
-        )
+        title = f"How the circuit of {format_ms(self['at_ms'])} (final) looked earlier"
+        return Section(title, rows, header) if rows and self["si_units"] else None
 
     def _across_runs(self) -> Section | None:
         if (units := self["stimulus_dependent_units"]) is None:
@@ -227,10 +240,14 @@ class CoupledFindings(Findings):
         ]
         sections = [
             Section(
-                "Projections", projections, ("", "synapses", "mean weight (mV)", "plastic left")
+                "Projections between the areas",
+                projections,
+                ("", "synapses", "mean weight (mV)", "plastic ones left"),
             ),
             Section(
-                "Population rates", correlations, ("", "peak correlation", "first leads by (ms)")
+                "How the areas' firing rates go together",
+                correlations,
+                ("", "peak correlation", "the first area leads by (ms)"),
             ),
         ]
         return [section for section in sections if section.rows] or [

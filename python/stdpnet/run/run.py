@@ -15,14 +15,22 @@ from stdpnet.circuits.circuit import Circuit
 from stdpnet.circuits.graph import Synapses, Units
 from stdpnet.errors import InputError, choose
 from stdpnet.files import PathLike
-from stdpnet.run import summary, turnover
+from stdpnet.run import first_seconds, summary, turnover
 from stdpnet.run.activity import run_activity, spike_stream
 from stdpnet.run.coverage import coverage, recorded_windows
 from stdpnet.run.derived import count_responses, trace_synapses
 from stdpnet.run.pieces import as_synapses, intact
 from stdpnet.runfile import histories, reader, schema
 from stdpnet.runfile.checks import read_everything
-from stdpnet.runfile.records import Field, History, Presentations, Probes, WeightHistory
+from stdpnet.runfile.records import (
+    Field,
+    History,
+    LevelHistory,
+    Presentations,
+    Probes,
+    RateHistory,
+    WeightHistory,
+)
 from stdpnet.runfile.schema import Contents
 from stdpnet.runfile.shared import SharedFile
 from stdpnet.runfile.sources import FileSource, LiveSource, read_only
@@ -155,6 +163,23 @@ class Run:
     def weight_history(self) -> WeightHistory:
         with self.held() as contents:
             return histories.weight_history(contents, self.model, self.model_before)
+
+    @property
+    def fine_rates(self) -> RateHistory:
+        """Those of `history`, with finer samples of the first seconds. So are the next two."""
+        with self.held() as contents:
+            early = first_seconds.spike_samples(self, contents)
+            return histories.rate_history(contents, self.model, early)
+
+    @property
+    def fine_levels(self) -> LevelHistory:
+        with self.held() as contents:
+            return histories.level_history(contents, self.model, PLASTIC, fine=True)
+
+    @property
+    def fine_weights(self) -> WeightHistory:
+        with self.held() as contents:
+            return histories.weight_history(contents, self.model, self.model_before, fine=True)
 
     @property
     def presentations(self) -> Presentations:

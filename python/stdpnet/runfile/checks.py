@@ -51,6 +51,9 @@ def check_shapes(storage: Section, config: Config, snapshots: list[int]) -> None
         if (inhibitory := schema.rows(snapshot, INHIBITORY)) in storage:
             check_rows(storage, inhibitory, units)
     for name, kind, width in [
+        (schema.early(schema.HISTORY_SPIKES), "i", 3),
+        (schema.early(schema.HISTORY_WEIGHTS), "i", 1 + _core.WEIGHT_BINS),
+        *((name, "i", 5) for name in storage.arrays_under(schema.EARLY) if name.endswith("levels")),
         (schema.BIRTH_COUNTS, "i", 2),
         (schema.BIRTH_PAIRS, "u", 2),
         (schema.INJURIES, "i", 3),

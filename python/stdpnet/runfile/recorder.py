@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from stdpnet import _core
-from stdpnet.runfile import checkpoint, reader, schema
+from stdpnet.runfile import checkpoint, early, reader, schema
 from stdpnet.runfile.header import write_protocol
 from stdpnet.runfile.latest import LatestSpikes
 from stdpnet.runfile.recording import Recording
@@ -71,7 +71,7 @@ class Recorder:
         """The first later step at which something is sampled, or a record window has an edge."""
         step, interval = self.network.step, self._config.history_interval
         planned = self._stops[bisect_right(self._stops, step) :][:1]
-        return min([step - step % interval + interval, *planned])
+        return min([step - step % interval + interval, *planned, *early.next_steps(step)])
 
     def record(self, stretch: Stretch) -> None:
         """Takes in the stretch that has brought the network to its present step."""
@@ -161,22 +161,35 @@ class Recorder:
         """Takes whatever is due at the network's present step."""
         network = self.network
         if network.step % self._config.history_interval == 0:
-            self._sample_history()
+            for name, row in (self._spike_sample() | self._synapse_samples()).items():
+                self.recording.append(name, [row])
+        if early.is_due(network.step, early.SPIKE_STEPS, self._config):
+            self._add_early(self._spike_sample())
+        if early.is_due(network.step, early.SYNAPSE_STEPS, self._config):
+            self._add_early(self._synapse_samples())
         if network.step and network.step in self._config.snapshots:
             checkpoint.put_snapshot(network, self.recording, schema.snapshot(network.step))
 
-    def _sample_history(self) -> None:
-        network, append = self.network, self.recording.append
-        counts = network.core.spike_counts()
-        inhibitory = counts @ network.inhibitory
-        append(schema.HISTORY_SPIKES, [[counts.sum() - inhibitory, inhibitory]])
+    def _add_early(self, samples: dict[str, list[int]]) -> None:
+        for name, row in samples.items():
+            rows = np.array([[self.network.step, *row]], np.int64)
+            self.recording.extend(schema.early(name), rows, expected=len(early.SPIKE_STEPS))
+
+    def _spike_sample(self) -> dict[str, list[int]]:
+        counts = self.network.core.spike_counts()
+        inhibitory = int(counts @ self.network.inhibitory)
+        return {schema.HISTORY_SPIKES: [int(counts.sum()) - inhibitory, inhibitory]}
+
+    def _synapse_samples(self) -> dict[str, list[int]]:
+        network, samples = self.network, {}
         for group, at_start in self._at_start.items():
             tally = network.core.tally(group)
             living = tally.living_by_level
             ever = at_start + self._born * (group == PLASTIC)
-            append(schema.history_levels(network.model, group), [[ever - sum(living), *living]])
+            samples[schema.history_levels(network.model, group)] = [ever - sum(living), *living]
             if group == PLASTIC and self._config.is_continuous:
-                append(schema.HISTORY_WEIGHTS, [tally.living_by_weight])
+                samples[schema.HISTORY_WEIGHTS] = list(tally.living_by_weight)
+        return samples
 
 
 def _groups_with_history(model: Model) -> list[str]:

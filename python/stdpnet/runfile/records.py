@@ -36,10 +36,19 @@ class History(Columns):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class LevelHistory(Columns):
-    """Of a projection's plastic synapses, as in `History`."""
+    """Of an area's or a projection's plastic synapses, as in `History`."""
 
     times: NDArray[np.int64]
     levels: NDArray[np.int64]
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class RateHistory(Columns):
+    """As in `History`."""
+
+    times: NDArray[np.int64]
+    excitatory_rate: NDArray[np.float64]
+    inhibitory_rate: NDArray[np.float64]
 
 
 class WeightHistory(NamedTuple):

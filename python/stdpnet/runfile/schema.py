@@ -40,6 +40,7 @@ SPIKE_UNITS = "spikes/units"
 HISTORY_LEVELS = "history/levels"
 HISTORY_SPIKES = "history/spikes"
 HISTORY_WEIGHTS = "history/weights"
+EARLY = "early"
 ONSETS = "presentations/onset"
 DURATIONS = "presentations/duration"
 LABELS = "presentations/label"
@@ -56,7 +57,7 @@ SNAPSHOTS = "synapses/plastic"
 AFFERENTS = "afferents"
 RECORDED = (
     *(SPIKES, "history", "presentations", "probes", FIELD, PRUNINGS, "births", PULSES),
-    *(FIXED, SNAPSHOTS, AFFERENTS),
+    *(FIXED, SNAPSHOTS, AFFERENTS, EARLY),
 )
 """What only ever grows. The rest describes the run's latest step."""
 
@@ -106,6 +107,11 @@ def fixed_rows(model: Model, group: str) -> str:
 def history_levels(model: Model, group: str) -> str:
     afferent = model.afferent_of(group)
     return f"{AFFERENTS}/{afferent.settings.source}/levels" if afferent else HISTORY_LEVELS
+
+
+def early(history: str) -> str:
+    """The rows that come between the first ones of a history. Each begins with its step."""
+    return f"{EARLY}/{history.removeprefix('history/')}"
 
 
 def rows(snapshot: str, group: str) -> str:

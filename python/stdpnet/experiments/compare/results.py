@@ -4,7 +4,7 @@ import pandas as pd
 
 from stdpnet.experiments.statistics import cells, plus_minus, summarised
 from stdpnet.experiments.study import Study
-from stdpnet.tables import Section
+from stdpnet.tables import Section, listing
 
 CURVE = ["model", "method", "plasticity"]
 MEASURES = {
@@ -54,6 +54,23 @@ class Comparison(Study):
                 found.setdefault(row.model, {})[measure] = {"mean": row.mean, "margin": row.margin}
         return found
 
+    @property
+    def opening(self) -> list[str]:
+        sentences = []
+        points = self.over_seeds("injury", "performance").query("method == 'decay'")
+        for model, curves in points.groupby("model"):
+            share = curves["share"].max()
+            ends = [
+                f"{row['mean']:.0%} {'with' if row['plasticity'] else 'without'} plasticity"
+                for row in curves[curves["share"] == share].to_dict("records")
+            ]
+            name = "spiking network" if model == "spiking" else str(model).upper()
+            sentences.append(
+                f"With {share:.0%} of its synapses injured, the {name}'s accuracy goes from "
+                f"{curves['mean'].iloc[0]:.0%} to {listing(ends)}."
+            )
+        return [" ".join([*sentences, "The tasks differ, so only the changes can be compared."])]
+
     def findings(self) -> dict[str, Any]:
         return {"healthy": self.healthy()} | {
             experiment: {m: self.over_seeds(experiment, m).to_dict("records") for m in MEASURES}
@@ -77,7 +94,13 @@ class Comparison(Study):
             columns = [self.over_seeds("development", measure) for measure in measures]
             times = [f"{time:g} s" for time in columns[0]["time_s"]]
             rows = [list(row) for row in zip(times, *map(cells, columns), strict=True)]
-            header = ("Time", "Pruned", "Performance", "Drift from the end", "Drift since the last")
+            header = (
+                "Time",
+                "Pruned",
+                "Performance",
+                "Drift from the final state",
+                "Drift since the row before",
+            )
             sections.append(Section("The spiking network as it develops", rows, header))
         return sections
 

@@ -17,7 +17,10 @@ def label_of(retraining: str, images: int) -> str:
 
 
 def name_of(retraining: object, images: object) -> str:
-    names = {"sgd": f"{images} images", "statistics": f"statistics only, {images}"}
+    names = {
+        "sgd": f"retrained on {images} images",
+        "statistics": f"batch statistics from {images}",
+    }
     return names.get(str(retraining), "no retraining")
 
 
@@ -80,6 +83,26 @@ class Decay(Study):
             for share, kept in zip(self.shares, self.places_kept.mean(axis=(0, 3)), strict=False)
         ]
 
+    @property
+    def opening(self) -> list[str]:
+        """Of the curve with the most retraining."""
+        curves = self.accuracy.groupby(["retraining", "images"], sort=False)
+        (retraining, images), curve = next(iter(curves))
+        share = curve["injured"].max()
+        last = curve[curve["injured"] == share].set_index("stage")["mean"]
+        text = f"The healthy model is {curve['mean'].iloc[0]:.1%} accurate."
+        if share:
+            text += (
+                f" With {share:.0%} of its synapses injured, it is {last['decayed']:.1%} accurate."
+            )
+        if share and images:
+            how = "Retraining" if retraining == "sgd" else "Renewing its batch statistics"
+            text += (
+                f" {how} on {images} images, as after each earlier round, brings that to "
+                f"{last['retrained']:.1%}."
+            )
+        return [text]
+
     def findings(self) -> dict[str, Any]:
         return {
             "accuracy": self.accuracy.to_dict("records"),
@@ -98,17 +121,17 @@ class Decay(Study):
             title = f"Accuracy, %: {name_of(retraining, images)} (mean ± SD of {curve['n'].min()})"
             header = ("Injured", "Decayed", "Retrained")[: 3 if images else 2]
             sections.append(Section(title, [row[: len(header)] for row in rows], header))
-        analysed = f"{self.notes['settings']['analysed']} images"
+        analysed = f"retrained on {self.notes['settings']['analysed']} images"
         if cka := self.cka_by_depth():
             rows = []
             for before, after in zip(cka[::2], cka[1::2], strict=True):
                 steps = (f"{number(before[d], '.2f')} → {number(after[d], '.2f')}" for d in _DEPTHS)
                 rows.append([f"{before['injured']:.0%}", *steps])
-            title = f"CKA with health, decayed → retrained: {analysed}"
+            title = f"Similarity to the healthy layers (CKA), decayed → retrained: {analysed}"
             sections.append(Section(title, rows, ("Injured", "Early layers", "Middle", "Late")))
         if largest := self.largest_weights():
             rows = [[f"{share:.0%}" for share in row.values()] for row in largest]
-            moved = ("Layers whose top weight moved", "By this retraining")
+            moved = ("Layers whose top weight moved", "Moved by this round's retraining")
             header = ("Injured", "Top 1% still in place", *moved)
             sections.append(Section(f"Largest weights: {analysed}", rows, header))
         return sections

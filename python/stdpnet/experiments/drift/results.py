@@ -7,12 +7,17 @@ from numpy.typing import NDArray
 from stdpnet.experiments.statistics import against_zero, cells, plus_minus, summarised
 from stdpnet.experiments.study import Study
 from stdpnet.representations import selectivity, tuning_change
-from stdpnet.tables import Section, number
+from stdpnet.tables import Section, counted, listing, number
 
 SIGNATURES = ("tuning_change", "cross_decoding", "drift_index")
 _BY_PHASE = {
     "first_task_accuracy": "Accuracy on the first task after each task, %",
     "new_task_accuracy": "Accuracy on each task just after learning it, %",
+}
+_WITH = {
+    "none": "with no strategy",
+    "lwf": "with learning without forgetting (lwf)",
+    "nullspace": "with updates kept to the nullspace",
 }
 
 
@@ -66,6 +71,26 @@ class Drift(Study):
             found[measure] = against_zero(a - b) | {"no_overlap": bool(apart)}
         return found
 
+    @property
+    def opening(self) -> list[str]:
+        accuracy = {
+            s: self.over_instances("first_task_accuracy", s)["mean"] for s in self.strategies
+        }
+        first = accuracy[self.strategies[0]]
+        ends = [f"{means.iloc[-1]:.1%} {_WITH[name]}" for name, means in accuracy.items()]
+        trends = {name: self.trends(name)["drift_index"] for name in self.strategies}
+        drifting = [name for name, each in trends.items() if each["p"] < 0.05 and each["mean"] > 0]
+        drift = "These instances do not show that its representation drifts further with each task."
+        if drifting:
+            drift = (
+                "Its representation drifts further with each task (p < 0.05) under "
+                f"{'every strategy' if len(drifting) == len(trends) > 1 else listing(drifting)}."
+            )
+        return [
+            f"Accuracy on the first task starts at {first.iloc[0]:.1%}. After "
+            f"{counted(len(first), 'task')}, it is {listing(ends)}. {drift}"
+        ]
+
     def findings(self) -> dict[str, Any]:
         measures = [*_BY_PHASE, "readout_share", *SIGNATURES]
 
@@ -82,7 +107,7 @@ class Drift(Study):
         settings = self.notes["settings"]
         by_chance = (settings["ways"] - 1) / settings["hidden"][-1]
         titles = _BY_PHASE | {
-            "readout_share": "Drift outside the first readout's nullspace, % (random drift: "
+            "readout_share": "Drift that the first task's readout can see, % (random drift: "
             f"{by_chance:.1%})"
         }
         sections = []
@@ -92,18 +117,26 @@ class Drift(Study):
             rows = [[str(task), *row] for task, row in enumerate(zip(*columns, strict=True), 1)]
             sections.append(Section(title, rows, ("Task", *self.strategies)))
         trends = [self.trends(strategy) for strategy in self.strategies]
-        rows = [[m.replace("_", " "), *(_tested(t[m]) for t in trends)] for m in trends[0]]
-        title = "Slope per task of interval; for selectivity, Spearman's correlation"
+        rows = [[_in_words(m), *(_tested(t[m]) for t in trends)] for m in trends[0]]
+        title = "Change for each further task between two measurements"
         sections.append(Section(title, rows, ("", *self.strategies)))
         if separation := self.separation():
             rows = [
-                [name.replace("_", " "), _tested(test), "yes" if test["no_overlap"] else "no"]
+                [_in_words(name), _tested(test), "yes" if test["no_overlap"] else "no"]
                 for name, test in separation.items()
             ]
-            header = ("", "lwf − nullspace", "Separates all instances")
-            title = "What tells the strategies apart, from first phase to last"
+            header = ("", "lwf − nullspace", "No overlap between instances")
+            title = "What tells the strategies apart, from the first task to the last"
             sections.append(Section(title, rows, header))
         return sections
+
+
+def _in_words(measure: str) -> str:
+    words = {
+        "change_against_selectivity": "tuning change against selectivity (rank correlation)",
+        "readout_share": "share of drift that the readout sees",
+    }
+    return words.get(measure, measure.replace("_", " "))
 
 
 def _tested(test: dict[str, Any]) -> str:
