@@ -70,6 +70,21 @@ def compare(names: list[str], threads: int, seconds: int, rounds: int, folder: P
         )
 
 
+def regrowth_alone(threads: int) -> None:
+    """Regrowth keeps a network busy. This compares one state with and without it, for 1 s."""
+    times: dict[int, list[float]] = {0: [], 1: []}
+    with stdpnet.Simulation(**PLAIN, regrowth_rate=1, threads=threads) as trunk:
+        trunk.advance("100s", progress=False)
+        for _ in range(20):
+            for rate, taken in times.items():
+                with trunk.branch(regrowth_rate=rate) as branch:
+                    began = time.perf_counter()
+                    branch.advance("1s", progress=False)
+                    taken.append(time.perf_counter() - began)
+    added = median(times[1]) / median(times[0]) - 1
+    print(f"\nIn one state, on {threads} threads, regrowth adds {added:+.0%}.")
+
+
 if __name__ == "__main__":
     parser = cases_parser(CASES)
     parser.add_argument("--seconds", type=int, default=500)
@@ -82,3 +97,6 @@ if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
         for count in arguments.threads:
             compare(arguments.cases, count, arguments.seconds, arguments.rounds, Path(scratch))
+    if "regrowth" in arguments.cases:
+        for count in arguments.threads:
+            regrowth_alone(count)

@@ -65,6 +65,11 @@ def features(size: int, factor: int) -> dict[str, tuple[str, str]]:
             "resume run.h5 --duration 24s --out out",
             "resume('run.h5', duration='24s', out='out')",
         ),
+        "thin": (
+            "thin run.h5 --units excitatory --out out",
+            "load('run.h5').thin('out', units='excitatory')",
+        ),
+        "activity": ("activity run.h5", "load('run.h5').activity()"),
         "analyze": ("analyze run.h5", "load('run.h5').analyze()"),
         "plot raster": (
             "plot run.h5 raster --start 0s --out out.png",

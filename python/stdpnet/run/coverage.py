@@ -14,7 +14,7 @@ from stdpnet.times import format_ms
 if TYPE_CHECKING:
     from stdpnet.run.run import Run
 
-Window = tuple[int, int]
+type Window = tuple[int, int]
 
 
 def recorded_windows(run: Run) -> list[Window]:

@@ -16,7 +16,7 @@ from stdpnet.spikes.trains import SpikeTrains
 
 READING_OPTIONS = ("columns", "layout", "part", "time_unit", "sample_rate", "trials", "keep_noise")
 
-Paths = PathLike | Sequence[PathLike]
+type Paths = PathLike | Sequence[PathLike]
 
 
 def read_spikes(

@@ -5,9 +5,7 @@ import threading
 import time
 from collections.abc import Iterator
 from types import FrameType
-from typing import Any, Self, TypeVar
-
-T = TypeVar("T")
+from typing import Any, Self
 
 _GRACE_SECONDS = 0.5
 
@@ -34,7 +32,7 @@ class HeldSignals:
             signal.raise_signal(self.received)
             raise KeyboardInterrupt  # The handler returned, but the work was cut short.
 
-    def watched(self, pieces: Iterator[T]) -> Iterator[T]:
+    def watched[T](self, pieces: Iterator[T]) -> Iterator[T]:
         """Work with nothing to save yet may finish if it is nearly done, and is ended if not."""
         for piece in pieces:
             if self.received and time.monotonic() > self._received_at + _GRACE_SECONDS:

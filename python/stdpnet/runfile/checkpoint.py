@@ -34,7 +34,7 @@ _STATE_ARRAYS = {
 _MEMORY_ARRAYS = ("target_traces", "source_ticks", "source_traces")
 _DRAFT = "draft_"
 
-Watched = Callable[[Iterator[Any]], Iterator[Any]]
+type Watched = Callable[[Iterator[Any]], Iterator[Any]]
 
 
 def stores_thresholds(network: Network) -> bool:

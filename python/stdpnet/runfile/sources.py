@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -27,8 +27,6 @@ from stdpnet.spiking.config import Config
 from stdpnet.spiking.core import in_pieces
 from stdpnet.spiking.model import PLASTIC, Model
 from stdpnet.spiking.protocol import Protocol
-
-T = TypeVar("T")
 
 
 @dataclass
@@ -79,7 +77,7 @@ class FileSource:
     def units(self) -> Units:
         return self._current_header().units
 
-    def stream(self, read: Callable[[Contents], Iterator[T]]) -> Iterator[T]:
+    def stream[T](self, read: Callable[[Contents], Iterator[T]]) -> Iterator[T]:
         """Its pieces are of the moment of this call, however late they are taken."""
 
         def pieces() -> Iterator[Any]:
@@ -183,7 +181,7 @@ class LiveSource:
                 self._units = as_of, _units(self, network.model.config.size)
             return self._units[1]
 
-    def stream(self, read: Callable[[Contents], Iterator[T]]) -> Iterator[T]:
+    def stream[T](self, read: Callable[[Contents], Iterator[T]]) -> Iterator[T]:
         """The simulation is free to go on between two pieces."""
         pieces = read(self)
         while True:

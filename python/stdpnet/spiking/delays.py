@@ -11,7 +11,7 @@ from stdpnet.fields import LONGEST_DELAY
 from stdpnet.spiking.config import Config
 from stdpnet.spiking.grid import ring_distances
 
-Range = tuple[int, int]
+type Range = tuple[int, int]
 
 
 class DelayRanges(NamedTuple):

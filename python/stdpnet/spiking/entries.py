@@ -14,8 +14,8 @@ from stdpnet.files import PathLike, read_toml
 from stdpnet.spiking.config import STIMULI, Config
 from stdpnet.spiking.stimulus_table import StimulusTable, read_stimulus
 
-Entry = dict[str, Any]
-Tables = MutableMapping[str, StimulusTable]
+type Entry = dict[str, Any]
+type Tables = MutableMapping[str, StimulusTable]
 
 
 def new_entry(changes: Mapping[str, Any], at: str, tables: Tables, config: Config) -> Entry:

@@ -17,7 +17,7 @@ from stdpnet.spiking.parameters import FIRST_ACTIVATION, in_force
 HEAVIEST = 1e4  # mV
 _ACTIVATIONS = np.array([1, 2, 4])
 
-Refuse = Callable[[NDArray[np.bool_], str], None]
+type Refuse = Callable[[NDArray[np.bool_], str], None]
 
 
 def with_weights(rows: Rows, given: Any, wiring: Any, config: Config, types: NDArray[Any]) -> Rows:

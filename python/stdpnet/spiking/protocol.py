@@ -235,7 +235,7 @@ def make_protocol(given: Mapping[str, Any]) -> Protocol:
     if file := settings.pop("config", None):
         settings = read_settings(file) | settings
     if settings.keys() & {"areas", "projections"}:
-        raise InputError("Only simulate and Simulation take areas and projections.")
+        raise InputError("This takes one grid, so it cannot have areas or projections.")
     wiring, weights, delays = (settings.pop(key, None) for key in ("wiring", "weights", "delays"))
     given_units = take_unit_arrays(settings)
     types = custom_wiring.unit_types(wiring, settings.pop("inhibitory", None))

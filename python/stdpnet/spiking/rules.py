@@ -11,7 +11,7 @@ if TYPE_CHECKING:
 CONTINUOUS_RULES = ("additive", "multiplicative", "triplet")
 OF_TRIPLETS = ("a2_plus", "a3_plus", "a2_minus", "a3_minus", "tau_x", "tau_y")
 
-Needs = Mapping[str, Collection[str]]
+type Needs = Mapping[str, Collection[str]]
 _HOMEOSTASIS: Needs = {"homeostasis": ("threshold", "scaling")}
 _VOGELS: Needs = {"inhibitory_rule": ("vogels",)}
 _USERS: list[tuple[tuple[str, ...], Needs]] = [

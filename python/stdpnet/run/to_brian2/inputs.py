@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from stdpnet import _core
 from stdpnet.spiking.protocol import Protocol
 
-Piece = tuple[NDArray[Any], NDArray[Any]]
+type Piece = tuple[NDArray[Any], NDArray[Any]]
 """Steps and indices, sorted by both."""
 
 _EVENTS_A_PIECE = 2_000_000
