@@ -105,13 +105,13 @@ class Fit(Study):
             ]
         if self.notes["minimises"]:
             mean, margin, _ = against_zero(test[OBJECTIVE]).values()
-            sentences.append(
-                f"On {test[OBJECTIVE].count()} of {len(test)} new seeds the objective had a value, "
-                f"with the mean {number(mean)} (95% interval {_interval(mean, margin)})."
-                if test[OBJECTIVE].isna().any()
-                else f"On {len(test)} new seeds the objective's mean was {number(mean)} "
-                f"(95% interval {_interval(mean, margin)})."
-            )
+            if known := test[OBJECTIVE].count():
+                interval = f"(95% interval {_interval(mean, margin)})"
+                sentences.append(
+                    f"On {known} new seeds the objective's mean was {number(mean)} {interval}."
+                )
+            if lacking := len(test) - known:
+                sentences.append(f"On {lacking} new seeds the objective had no value.")
         return " ".join(sentences)
 
     @property
@@ -219,8 +219,7 @@ class Fit(Study):
             for trial, runs in rescored.groupby("trial", sort=False)
         ]
         header = "trial", *varied, *self.outcomes, *["seeds in range"] * bool(self.targets)
-        title = f"The leaders, as means over {rescored['seed'].nunique()} further seeds"
-        return Section(title, rows, header)
+        return Section("The leaders, as means over further seeds", rows, header)
 
     def _trials(self) -> Section:
         search = self.stage(SEARCH)

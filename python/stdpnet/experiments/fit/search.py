@@ -91,9 +91,9 @@ class Search:
 
     def shares(self) -> dict[str, dict[str, float]]:
         """By outcome: the share of its variance over the whole space that each setting has."""
-        runs = self.told[: 2 * _MOST_MODELLED]
+        runs, aims = self.told[: 2 * _MOST_MODELLED], self._aims(self._ranked())
         with threadpool_limits(1):
-            models = {aim.name: Surrogate.of(self._axes, runs, aim) for aim in self._aims(runs)}
+            models = {aim.name: Surrogate.of(self._axes, runs, aim) for aim in aims}
             return {
                 name: dict(zip(self._axes, model.shares(), strict=True))
                 for name, model in models.items()
