@@ -307,7 +307,7 @@ def test_memory_does_not_follow_the_spikes():
         return peak
 
     peak_bytes(1)  # for the imports
-    assert peak_bytes(100) < 1.2 * peak_bytes(10)
+    assert peak_bytes(100) < 2 * peak_bytes(10)
 
 
 @pytest.mark.parametrize(

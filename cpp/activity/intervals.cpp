@@ -32,9 +32,13 @@ void IntervalTally::add(std::span<const double> times, std::span<const Unit> uni
 
 void IntervalTally::add_within_stretch(std::span<const double> times, const Unit* units,
                                        double start) {
+  constexpr std::size_t kAhead = 16;
   const double per_width = 1 / width_, lead = lead_;
   const double last_bin = static_cast<double>(histogram_.size() - 1);
   for (std::size_t spike = 0; spike < times.size(); ++spike) {
+    const Sums& coming = sums_[units[std::min(spike + kAhead, times.size() - 1)]];
+    __builtin_prefetch(&coming.spikes);
+    __builtin_prefetch(&coming.latest_interval);
     Sums& own = sums_[units[spike]];
     own.spikes += 1;
     const double before = std::exchange(own.latest_spike, times[spike]);

@@ -1,8 +1,10 @@
 """Spikes that come a piece at a time, so that no measure needs them all in memory."""
 
 from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
+from itertools import chain
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
@@ -11,6 +13,7 @@ from numpy.typing import NDArray
 from stdpnet import _core
 from stdpnet.activity.frames import shared_frame
 from stdpnet.errors import InputError
+from stdpnet.machine import thread_count
 from stdpnet.spikes.labels import as_names, some
 from stdpnet.spikes.trains import SpikeTrains, unit_ids
 
@@ -80,14 +83,16 @@ class SpikeStream:
         return np.array([known[name] for name in names], np.intp)
 
     def feed(self, *tallies: Tally) -> None:
-        """One pass over the spikes."""
+        """One pass over the spikes. Threads tally one piece while the next is read."""
         numbered = _numbering(self.ids)
-        for trains in self.pieces():
-            piece = Piece(trains.times, numbered(trains.units), trains.stop)
-            for tally in tallies:
-                tally.add(piece)
-        for tally in tallies:
-            tally.add(Piece(np.empty(0), np.empty(0, np.uint32), np.inf))
+        pieces = (Piece(each.times, numbered(each.units), each.stop) for each in self.pieces())
+        end = Piece(np.empty(0), np.empty(0, np.uint32), np.inf)
+        with ThreadPoolExecutor(thread_count(None, len(tallies))) as pool:
+            under_way: list[Future[None]] = []
+            for piece in chain(pieces, [end]):
+                _finish(under_way)
+                under_way = [pool.submit(tally.add, piece) for tally in tallies]
+            _finish(under_way)
 
 
 class OfSome:
@@ -103,6 +108,11 @@ class OfSome:
         few = Piece(piece.times[kept], self._numbers[piece.units[kept]], piece.stop)
         for tally in self._tallies:
             tally.add(few)
+
+
+def _finish(jobs: list[Future[None]]) -> None:
+    for job in jobs:
+        job.result()
 
 
 def _in_pieces(trains: SpikeTrains) -> Iterator[SpikeTrains]:
