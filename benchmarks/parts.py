@@ -69,7 +69,9 @@ def sweeps() -> None:
     cores, seconds = sorted(os.sched_getaffinity(0)), []
     for count in (1, 2):
         os.sched_setaffinity(0, cores[:count])
-        seconds.append(time_command("sweep", "sweep.toml", f"--out=sweep{count}").seconds)
+        seconds.append(
+            time_command("sweep", "--no-report", "sweep.toml", f"--out=sweep{count}").seconds
+        )
     os.sched_setaffinity(0, cores)
     one, two = seconds
     print(f"A sweep: {one:.1f} s on one core and {two:.1f} s on two, {one / two:.2f}×")
